@@ -3,7 +3,9 @@ import { Journal } from "../audit/journal.js";
 import type { Checker } from "../checks/index.js";
 import { type AcceptedCall, Decider, Explainer } from "../decide/index.js";
 import type { Principal } from "../identity/index.js";
-import { EmergencyDesk, Review, RunDesk } from "../operations/index.js";
+import { Approvals } from "../operations/approvals.js";
+import { Emergencies } from "../operations/emergencies.js";
+import { Runs } from "../operations/runs.js";
 import type { Policy } from "../policy/index.js";
 import { MAX_TIMEOUT_MS } from "../protocol/constants.js";
 import type { Decision } from "../protocol/decision.js";
@@ -11,7 +13,14 @@ import { sha256 } from "../protocol/digest.js";
 import type { Explanation } from "../protocol/explanation.js";
 import type { JsonObject } from "../protocol/json.js";
 import type { Roster } from "../state/approvals/status.js";
-import { Approvals, Emergencies, Ledger, Receipts, Runs, type Store } from "../state/index.js";
+import {
+  ApprovalRecords,
+  EmergencyRecords,
+  Ledger,
+  Receipts,
+  RunRecords,
+  type Store,
+} from "../state/index.js";
 
 export interface LocalParts {
   readonly policy: Policy;
@@ -25,9 +34,9 @@ const NO_TRAIL = { write: async () => {}, healthy: true, close: async () => {} }
 
 /** The service's own pipeline over one policy, with no listener and no trail. */
 export class LocalService {
-  readonly review: Review;
-  readonly runs: RunDesk;
-  readonly emergencies: EmergencyDesk;
+  readonly approvals: Approvals;
+  readonly runs: Runs;
+  readonly emergencies: Emergencies;
   private readonly decider: Decider;
   private readonly explainer: Explainer;
   private latest: DecisionDetail = {};
@@ -43,9 +52,9 @@ export class LocalService {
     const sources = { catalog, checker, ledger: new Ledger(store, roster), clock };
     this.decider = new Decider({ ...sources, receipts, journal });
     this.explainer = new Explainer(sources);
-    this.review = new Review(new Approvals(store, roster), journal);
-    this.runs = new RunDesk(new Runs(store), receipts, journal);
-    this.emergencies = new EmergencyDesk(new Emergencies(store), catalog, journal);
+    this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
+    this.runs = new Runs(new RunRecords(store), receipts, journal);
+    this.emergencies = new Emergencies(new EmergencyRecords(store), catalog, journal);
   }
 
   /** One at a time. `detail` is what the trail would have been told. */

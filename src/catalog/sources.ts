@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PolicyFile } from "../protocol/version.js";
-import { StoreError, type Versions } from "../state/index.js";
+import { StoreError, type VersionRecords } from "../state/index.js";
 import { folderSignature, readPolicyFolder } from "./folder.js";
 
 const SETTLE_MS = 150;
@@ -41,7 +41,7 @@ export function folderSource(folder: string): BundleSource {
 }
 
 /** Remembers what it last saw, so that a replica that loses the store, or its records, keeps what it has. */
-export function storeSource(versions: Versions): BundleSource {
+export function storeSource(versions: VersionRecords): BundleSource {
   let wanted: Wanted = { active: undefined, shadow: undefined };
   const files = new Map<string, PolicyFile[]>();
   const deadline = (): number => performance.now() + STORE_TIMEOUT_MS;

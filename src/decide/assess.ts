@@ -1,5 +1,5 @@
 import { isRemote, type Redaction } from "../checks/index.js";
-import { evaluate, type Form, phaseOf, type Question, type Verdict } from "../engine/index.js";
+import { evaluate, type Form, phaseOf, type Question, type Verdict } from "../rules/index.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
 import type { Outcome } from "../protocol/reasons.js";
 import type { Case } from "./case.js";

@@ -1,5 +1,5 @@
 import type { Unavailable } from "../checks/index.js";
-import { type Denial, MISSING, type Undecided } from "../engine/index.js";
+import { type Denial, MISSING, type Undecided } from "../rules/index.js";
 import type { StoppingMode } from "./failures.js";
 import type { Gathered } from "./inquiry.js";
 import { denied, failed, type Ruling } from "./ruling.js";

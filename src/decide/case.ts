@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Facts, Question } from "../engine/index.js";
+import type { Facts, Question } from "../rules/index.js";
 import type { Principal } from "../identity/index.js";
 import type { Policy } from "../policy/index.js";
 import type { Json } from "../protocol/json.js";

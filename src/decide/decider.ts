@@ -1,6 +1,6 @@
 import type { Journal } from "../audit/journal.js";
 import type { Policies } from "../catalog/index.js";
-import type { Question } from "../engine/index.js";
+import type { Question } from "../rules/index.js";
 import type { Policy } from "../policy/index.js";
 import type { Decision } from "../protocol/decision.js";
 import { describeFault } from "../protocol/fault.js";

@@ -6,7 +6,7 @@ import {
   redact,
   type Redaction,
 } from "../checks/index.js";
-import { evaluateFloor, type Facts, phaseOf, type Question } from "../engine/index.js";
+import { evaluateFloor, type Facts, phaseOf, type Question } from "../rules/index.js";
 import type { Check } from "../policy/check-model.js";
 import { describeFault } from "../protocol/fault.js";
 import type { Json } from "../protocol/json.js";

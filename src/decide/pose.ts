@@ -1,4 +1,4 @@
-import type { Question } from "../engine/index.js";
+import type { Question } from "../rules/index.js";
 import type { Policy } from "../policy/index.js";
 import { conformTo } from "../protocol/conform.js";
 import type { Json, JsonObject } from "../protocol/json.js";

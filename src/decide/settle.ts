@@ -1,4 +1,4 @@
-import { type Form, type Plan, planOf, type Question, scoresOf } from "../engine/index.js";
+import { type Form, type Plan, planOf, type Question, scoresOf } from "../rules/index.js";
 import { DEFAULT_VALID_FOR_MS } from "../protocol/constants.js";
 import type { Obligation, PendingApproval } from "../protocol/decision.js";
 import { REASONS } from "../protocol/reasons.js";

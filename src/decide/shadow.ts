@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Journal } from "../audit/journal.js";
-import { evaluate, type Facts, type Verdict } from "../engine/index.js";
+import { evaluate, type Facts, type Verdict } from "../rules/index.js";
 import type { Policy } from "../policy/index.js";
 import { pauseEvery } from "../protocol/pause.js";
 import type { Outcome } from "../protocol/reasons.js";

@@ -1,17 +1,13 @@
 import type { Admission, Decider, Explainer } from "../decide/index.js";
 import type { Directory } from "../identity/index.js";
-import type { EmergencyDesk, Publishing, Review, RunDesk } from "../operations/index.js";
+import type { Operations } from "../operations/index.js";
 
 /** All that the routes translate to. */
-export interface Services {
+export interface Services extends Operations {
   readonly directory: Directory;
   readonly admission: Admission;
   readonly decider: Decider;
   readonly explainer: Explainer;
-  readonly review: Review;
-  readonly runs: RunDesk;
-  readonly publishing: Publishing;
-  readonly emergencies: EmergencyDesk;
   readonly metrics: { readonly contentType: string; metrics(): Promise<string> };
   readonly health: Health;
   /** Where others reach the service, if the operator has said. */

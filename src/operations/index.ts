@@ -1,11 +1,49 @@
+import type { Journal } from "../audit/journal.js";
+import type { Catalog } from "../catalog/index.js";
 import { Refusal } from "../protocol/refusal.js";
-import { CursorError, RecordError, StoreError } from "../state/index.js";
+import {
+  ApprovalRecords,
+  CursorError,
+  EmergencyRecords,
+  Receipts,
+  RecordError,
+  type Roster,
+  RunRecords,
+  type Store,
+  StoreError,
+  VersionRecords,
+} from "../state/index.js";
+import { Approvals } from "./approvals.js";
+import { Emergencies } from "./emergencies.js";
+import { Runs } from "./runs.js";
+import type { ShadowReport } from "./shadow-report.js";
+import { Versions } from "./versions.js";
 
-export { EmergencyDesk } from "./emergency-desk.js";
-export { Publishing } from "./publishing.js";
-export { Review } from "./review.js";
-export { RunDesk } from "./run-desk.js";
 export { ShadowReport } from "./shadow-report.js";
+
+/** What people do with an engine. */
+export interface Operations {
+  readonly approvals: Approvals;
+  readonly runs: Runs;
+  readonly versions: Versions;
+  readonly emergencies: Emergencies;
+}
+
+export function createOperations(parts: {
+  readonly store: Store;
+  readonly roster: Roster;
+  readonly catalog: Catalog;
+  readonly journal: Journal;
+  readonly shadowReport: ShadowReport;
+}): Operations {
+  const { store, roster, catalog, journal, shadowReport } = parts;
+  return {
+    approvals: new Approvals(new ApprovalRecords(store, roster), journal),
+    runs: new Runs(new RunRecords(store), new Receipts(store), journal),
+    versions: new Versions(new VersionRecords(store), catalog, journal, shadowReport),
+    emergencies: new Emergencies(new EmergencyRecords(store), catalog, journal),
+  };
+}
 
 /** What to tell a person whose operation threw, unless it was a fault of the service's own. */
 export function refusalFor(error: unknown): Refusal | undefined {

@@ -1,11 +1,11 @@
 import { Journal, type Observer } from "../audit/journal.js";
-import { Catalog, folderSource, type Policy, storeSource } from "../catalog/index.js";
-import { forbiddenUses, missingVariables } from "../checks/remote/allowlist.js";
+import type { Catalog } from "../catalog/index.js";
 import { Admission, Decider, Explainer } from "../decide/index.js";
+import { openCatalog } from "../engine/open-catalog.js";
 import type { Services } from "../http/services.js";
-import { EmergencyDesk, Publishing, Review, RunDesk, ShadowReport } from "../operations/index.js";
+import { createOperations, ShadowReport } from "../operations/index.js";
 import { describeFault } from "../protocol/fault.js";
-import { Approvals, Emergencies, Ledger, Receipts, Runs, Versions } from "../state/index.js";
+import { Ledger, Receipts } from "../state/index.js";
 import type { Log } from "./log.js";
 import type { Metrics } from "./metrics/index.js";
 import type { Resources } from "./resources.js";
@@ -41,25 +41,16 @@ export async function assemble(
   ];
   const journal = new Journal(trail, [...listeners, ...observers], onFault);
 
-  const versions = new Versions(store);
-  const catalog = await Catalog.open({
-    source: settings.policies === "store" ? storeSource(versions) : folderSource(settings.policies),
-    floor: settings.floor === undefined ? undefined : folderSource(settings.floor),
+  const catalog = await openCatalog(settings, {
+    store,
     journal,
-    objections: (policy) => objectionsTo(policy, settings),
-    prepare: (policy) => checker.prepare(policy.checks),
-    onWarnings: (warnings) => log.warn({ warnings }, "The policy has warnings."),
-    onFailure(cause) {
-      metrics.reloaded("policy", false);
-      log.error({ cause }, "The policy did not reload. The last good bundle stays in force.");
-    },
+    checker,
+    log,
+    onFailure: () => metrics.reloaded("policy", false),
   });
 
   const receipts = new Receipts(store);
   const ledger = new Ledger(store, directory);
-  const approvals = new Approvals(store, directory);
-  const runs = new Runs(store);
-  const emergencies = new Emergencies(store);
   const { maxInFlight } = settings;
   const admission = new Admission(maxInFlight);
   const decider = new Decider({ catalog, checker, ledger, receipts, journal, clock: Date.now });
@@ -68,10 +59,7 @@ export async function assemble(
     admission,
     decider,
     explainer: new Explainer({ catalog, checker, ledger, clock: Date.now }),
-    review: new Review(approvals, journal),
-    runs: new RunDesk(runs, receipts, journal),
-    publishing: new Publishing(versions, catalog, journal, shadowReport),
-    emergencies: new EmergencyDesk(emergencies, catalog, journal),
+    ...createOperations({ store, roster: directory, catalog, journal, shadowReport }),
     metrics: metrics.expose({
       catalog,
       store,
@@ -79,9 +67,7 @@ export async function assemble(
       admission,
       decider,
       maxInFlight,
-      approvals,
-      runs,
-      emergencies,
+      roster: directory,
     }),
     health: {
       draining: false,
@@ -95,15 +81,4 @@ export async function assemble(
     onFault,
   };
   return { services, catalog };
-}
-
-/** Files are the operator's own. A published bundle may be anyone's, so it reaches only what the operator lists. */
-function objectionsTo(
-  { checks }: Policy,
-  { policies, checkHosts: hosts, checkEnv: variables }: Settings,
-): string[] {
-  const published = policies === "store" ? checks.filter(({ id, name }) => id === name) : [];
-  const forbidden = forbiddenUses(published, { hosts, variables });
-  // In this order, so that publishing cannot be used to find out which variables are set.
-  return forbidden.length > 0 ? forbidden : missingVariables(checks, process.env);
 }

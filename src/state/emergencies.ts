@@ -14,6 +14,12 @@ export type EmergencyRecord = Static<typeof EmergencyRecord>;
 
 const EMERGENCY = new RecordKind("emergency", EmergencyRecord, 10_000);
 
+/**
+ * An allow may rest on a reading of emergencies for this long, and no longer. A start or an end is
+ * acknowledged only after the same time, so that no allow that follows it rests on an earlier reading.
+ */
+export const READING_LASTS_MS = 50;
+
 export function emergencyKey(name: string): string {
   return EMERGENCY.key(fingerprint(name));
 }
@@ -30,7 +36,7 @@ export interface EmergencyOrder {
 }
 
 /** Emergencies in force. Each is one record, which expires when the emergency does. */
-export class Emergencies {
+export class EmergencyRecords {
   private readonly store: Store;
 
   constructor(store: Store) {

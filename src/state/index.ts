@@ -1,11 +1,12 @@
-export { Approvals, noSuchApproval, type Sighting, type Voted } from "./approvals/approvals.js";
+export { ApprovalRecords, noSuchApproval, type Voted } from "./approvals/approvals.js";
 export type { Grant, Pending, Rejected } from "./approvals/standing.js";
 export type { Ballot } from "./approvals/votes.js";
-export { Emergencies, type EmergencyRecord } from "./emergencies.js";
+export { EmergencyRecords, type EmergencyRecord } from "./emergencies.js";
 export { Ledger, type Obstacle, type Reading } from "./ledger.js";
 export type { Paging } from "./listing.js";
 export { type Attempt, Receipts } from "./receipts.js";
 export { RecordError } from "./record-kind.js";
-export { type RunFilter, Runs } from "./runs/runs.js";
-export { CursorError, type Store, StoreError } from "./store/store.js";
-export { noSuchVersion, type ReleaseRecord, Versions } from "./versions.js";
+export { type RunFilter, RunRecords } from "./runs/runs.js";
+export { type Commit, CursorError, type Store, StoreError } from "./store/store.js";
+export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js";
+export type { Roster } from "./approvals/status.js";

@@ -1,4 +1,4 @@
-import type { Charge, Facts, Plan, Proposal, SessionChange } from "../engine/index.js";
+import type { Charge, Facts, Plan, Proposal, SessionChange } from "../rules/index.js";
 import type { RunStatus } from "../protocol/constants.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { type Grant, type Pending, type Rejected, standingOf } from "./approvals/standing.js";

@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import type { SessionChange, SessionFacts } from "../engine/index.js";
+import type { SessionChange, SessionFacts } from "../rules/index.js";
 import { fingerprint } from "../protocol/digest.js";
 import { DAY } from "../protocol/duration.js";
 import { type Held, RecordKind } from "./record-kind.js";

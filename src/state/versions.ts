@@ -27,7 +27,7 @@ const VERSION = new RecordKind("version", Version, MAX_VERSIONS);
 const BUNDLE = new RecordKind("bundle", Type.Object({ files: Type.Array(PolicyFile) }), MAX_VERSIONS);
 
 /** Published bundles, which never change, and the one record that says which of them are in use. */
-export class Versions {
+export class VersionRecords {
   private readonly store: Store;
 
   constructor(store: Store) {

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { HOUR } from "../../src/protocol/duration.js";
-import { Versions } from "../../src/state/index.js";
+import { VersionRecords } from "../../src/state/index.js";
 import { MemoryStore } from "../../src/state/store/memory-store.js";
 import { until } from "../support/redis.js";
 import { ask } from "../support/requests.js";
@@ -58,7 +58,7 @@ test("a long poll notices an expiry, which writes nothing", async () => {
 });
 
 test("every version is listed, even where they fill more than a page", async () => {
-  const versions = new Versions(new MemoryStore());
+  const versions = new VersionRecords(new MemoryStore());
   const described = { publishedBy: "admin", comment: "\u0001".repeat(2000), actions: 1, rules: 1 };
   for (let n = 0; n < 400; n++) await versions.publish({ ...described, version: `v${n}` }, [], Infinity);
   expect(await versions.list(Infinity)).toHaveLength(400);

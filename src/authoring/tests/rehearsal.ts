@@ -102,7 +102,7 @@ export class Rehearsal {
   }
 
   private async act(move: Exclude<Move, Ask>): Promise<unknown> {
-    const { review, runs, emergencies } = this.service;
+    const { approvals, runs, emergencies } = this.service;
     switch (move.kind) {
       case "approve":
       case "reject":
@@ -110,7 +110,7 @@ export class Rehearsal {
         const by = actingAs({ id: move.by, roles: ["reviewer", ...(move.roles ?? [])] });
         this.voters.set(by.id, by);
         const proposal = this.latest.proposal ?? noneYet("was pending");
-        return review.vote(proposal, { vote: move.kind, by, comment: undefined });
+        return approvals.vote(proposal, { vote: move.kind, by, comment: undefined });
       }
       case "wait":
         return (this.now += move.ms);

@@ -1,6 +1,6 @@
 import type { Policies } from "../../catalog/index.js";
-import { phaseOf, planOf } from "../../engine/index.js";
-import { survey } from "../../engine/survey.js";
+import { phaseOf, planOf } from "../../rules/index.js";
+import { survey } from "../../rules/survey.js";
 import type { Explanation } from "../../protocol/explanation.js";
 import type { Json } from "../../protocol/json.js";
 import { REASONS } from "../../protocol/reasons.js";

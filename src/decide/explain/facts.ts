@@ -1,4 +1,4 @@
-import type { CheckFact, Facts, SessionFacts } from "../../engine/index.js";
+import type { CheckFact, Facts, SessionFacts } from "../../rules/index.js";
 import type { Phase } from "../../policy/model.js";
 import type { CheckValue, Explanation } from "../../protocol/explanation.js";
 

@@ -18,7 +18,7 @@ export const APPROVAL_ROUTES: Route[] = [
       query: Closed({ status: Type.Optional(OneOf(APPROVAL_STATUSES)), ...PageQuery }),
       reply: ApprovalPage,
     },
-    ({ review }, { query }) => review.list(query.status, pagingOf(query)),
+    ({ approvals }, { query }) => approvals.list(query.status, pagingOf(query)),
   ),
   operation(
     {
@@ -37,8 +37,8 @@ export const APPROVAL_ROUTES: Route[] = [
       }),
       reply: ApprovalOrState,
     },
-    ({ review, health }, { id, principal, query: { waitMs = 0 }, request }) =>
-      review.watch(
+    ({ approvals, health }, { id, principal, query: { waitMs = 0 }, request }) =>
+      approvals.watch(
         id,
         principal,
         Math.min(waitMs, MAX_WAIT_MS),
@@ -55,7 +55,7 @@ function vote(kind: "approve" | "reject" | "revoke" | "cancel", access: Access, 
   const path = `/approvals/:id/${kind}`;
   return operation(
     { name: `${kind}Approval`, summary, method: "POST", path, access, body: Remark, reply: ApprovalOrState },
-    ({ review }, { id, principal, body }) =>
-      review.vote(id, { vote: kind, by: principal, comment: body.comment }),
+    ({ approvals }, { id, principal, body }) =>
+      approvals.vote(id, { vote: kind, by: principal, comment: body.comment }),
   );
 }

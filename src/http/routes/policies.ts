@@ -22,7 +22,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies",
       reply: VersionList,
     },
-    ({ publishing }) => publishing.list(),
+    ({ versions }) => versions.list(),
   ),
   operation(
     {
@@ -33,7 +33,7 @@ export const POLICY_ROUTES: Route[] = [
       body: Publication,
       reply: Version,
     },
-    ({ publishing }, { principal, body }) => publishing.publish(principal, body),
+    ({ versions }, { principal, body }) => versions.publish(principal, body),
   ),
   operation(
     {
@@ -43,7 +43,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/:version",
       reply: VersionDetail,
     },
-    ({ publishing }, { id }) => publishing.show(id),
+    ({ versions }, { id }) => versions.show(id),
   ),
   operation(
     {
@@ -54,7 +54,7 @@ export const POLICY_ROUTES: Route[] = [
       query: Closed({ from: Type.Optional({ ...Name, default: "active" }) }),
       reply: VersionDiff,
     },
-    ({ publishing }, { id, query: { from = "active" } }) => publishing.diff(from, id),
+    ({ versions }, { id, query: { from = "active" } }) => versions.diff(from, id),
   ),
   operation(
     {
@@ -64,7 +64,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/:version/activate",
       reply: Release,
     },
-    ({ publishing }, { principal, id }) => publishing.activate(principal, id),
+    ({ versions }, { principal, id }) => versions.activate(principal, id),
   ),
   operation(
     {
@@ -74,7 +74,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/:version/shadow",
       reply: Release,
     },
-    ({ publishing }, { principal, id }) => publishing.shadow(principal, id),
+    ({ versions }, { principal, id }) => versions.shadow(principal, id),
   ),
   operation(
     {
@@ -84,7 +84,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/:version/delete",
       reply: Version,
     },
-    ({ publishing }, { principal, id }) => publishing.delete(principal, id),
+    ({ versions }, { principal, id }) => versions.delete(principal, id),
   ),
   operation(
     {
@@ -94,7 +94,7 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/rollback",
       reply: Release,
     },
-    ({ publishing }, { principal }) => publishing.rollBack(principal),
+    ({ versions }, { principal }) => versions.rollBack(principal),
   ),
   operation(
     {
@@ -104,6 +104,6 @@ export const POLICY_ROUTES: Route[] = [
       path: "/policies/unshadow",
       reply: Release,
     },
-    ({ publishing }, { principal }) => publishing.shadow(principal, undefined),
+    ({ versions }, { principal }) => versions.shadow(principal, undefined),
   ),
 ];

@@ -1,19 +1,25 @@
 import type { Registry } from "prom-client";
 import type { Catalog } from "../../catalog/index.js";
-import type { Approvals, Emergencies, Runs } from "../../state/index.js";
+import { ApprovalRecords, EmergencyRecords, type Roster, RunRecords, type Store } from "../../state/index.js";
 import { type Definition, MAX_SERIES, publish, type Sample } from "./instruments.js";
 
 const READ_TIMEOUT_MS = 1000;
 
 export interface StateParts {
   readonly catalog: Catalog;
-  readonly approvals: Approvals;
-  readonly runs: Runs;
-  readonly emergencies: Emergencies;
+  readonly store: Store;
+  readonly roster: Roster;
+}
+
+interface Records {
+  readonly catalog: Catalog;
+  readonly approvals: ApprovalRecords;
+  readonly runs: RunRecords;
+  readonly emergencies: EmergencyRecords;
 }
 
 interface StateGauge extends Definition {
-  read(parts: StateParts, deadline: number): Promise<Sample[]>;
+  read(records: Records, deadline: number): Promise<Sample[]>;
 }
 
 const GAUGES: readonly StateGauge[] = [
@@ -56,7 +62,16 @@ const GAUGES: readonly StateGauge[] = [
  * Gauges of what the store holds, which every replica shows alike. Call the result before each
  * scrape: it never rejects, and ends within a second. Scrapes that overlap share one reading.
  */
-export function watchSharedState(registry: Registry, parts: StateParts): () => Promise<void> {
+export function watchSharedState(
+  registry: Registry,
+  { catalog, store, roster }: StateParts,
+): () => Promise<void> {
+  const records = {
+    catalog,
+    approvals: new ApprovalRecords(store, roster),
+    runs: new RunRecords(store),
+    emergencies: new EmergencyRecords(store),
+  };
   let samples: (Sample[] | undefined)[] = [];
   let reading: Promise<void> | undefined;
   for (const [index, definition] of GAUGES.entries())
@@ -70,7 +85,7 @@ export function watchSharedState(registry: Registry, parts: StateParts): () => P
 
   async function readAll(): Promise<void> {
     const deadline = performance.now() + READ_TIMEOUT_MS;
-    const results = await Promise.allSettled(GAUGES.map(async (each) => each.read(parts, deadline)));
+    const results = await Promise.allSettled(GAUGES.map(async (each) => each.read(records, deadline)));
     samples = results.map((result) => (result.status === "fulfilled" ? result.value : undefined));
     reading = undefined;
   }

@@ -26,15 +26,12 @@ export interface Voted {
   readonly ageMs: number;
 }
 
-/** A commit that writes nothing, and goes through only while an approval is as it was seen. */
-export type Sighting = Commit;
-
 export function noSuchApproval(): Refusal {
   return new Refusal("not_found", "There is no such approval.");
 }
 
 /** Approvals as people see and settle them. Decisions open and use them through the ledger. */
-export class Approvals {
+export class ApprovalRecords {
   private readonly store: Store;
   private readonly roster: Roster;
 
@@ -43,21 +40,22 @@ export class Approvals {
     this.roster = roster;
   }
 
-  async get(id: string, deadline: number): Promise<{ approval: Approval; sighting: Sighting }> {
+  /** `conditions` writes nothing, and commits only while the approval is as it is now. */
+  async get(id: string, deadline: number): Promise<{ approval: Approval; conditions: Commit }> {
     const { held, moment } = await this.find(id, deadline);
     const { key, revision } = held.stored;
-    const sighting: Sighting = {
+    const conditions: Commit = {
       operations: [{ op: "expect", key, revision }],
       stamp: moment.stamp,
       // A grant also turns on its reviewers' roles, of which the store knows nothing.
       before: held.value.grant ? moment.now : endsAt(held.value),
     };
-    return { approval: viewOf(held.value, moment, this.roster), sighting };
+    return { approval: viewOf(held.value, moment, this.roster), conditions };
   }
 
   /** Costs the same whatever the size of the approval's args. */
-  async isUnchanged(sighting: Sighting, deadline: number): Promise<boolean> {
-    return (await this.store.commit(sighting, deadline)).status === "committed";
+  async isUnchanged(conditions: Commit, deadline: number): Promise<boolean> {
+    return (await this.store.commit(conditions, deadline)).status === "committed";
   }
 
   list(status: ApprovalStatus | undefined, paging: Paging, deadline: number): Promise<Listing<Approval>> {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type Static, Type } from "@sinclair/typebox";
-import type { Proposal } from "../../engine/index.js";
+import type { Proposal } from "../../rules/index.js";
 import { Approval, Requirement } from "../../protocol/approval.js";
 import { DAY } from "../../protocol/duration.js";
 import { OneOf } from "../../protocol/schema.js";

@@ -1,4 +1,4 @@
-import type { Proposal } from "../../engine/index.js";
+import type { Proposal } from "../../rules/index.js";
 import { type Held, RecordError } from "../record-kind.js";
 import type { Moment, Operation } from "../store/store.js";
 import { type ApprovalRecord, endsAt, newApproval, putApproval, rejectedUntil } from "./record.js";

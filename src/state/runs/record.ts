@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import type { RunPlan } from "../../engine/index.js";
+import type { RunPlan } from "../../rules/index.js";
 import type { RunStatus } from "../../protocol/constants.js";
 import { fingerprint } from "../../protocol/digest.js";
 import { DAY } from "../../protocol/duration.js";

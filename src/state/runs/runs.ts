@@ -14,7 +14,7 @@ export interface RunFilter {
 }
 
 /** Runs as admins see and resolve them. Decisions open them, and callers settle them through their receipts. */
-export class Runs {
+export class RunRecords {
   private readonly store: Store;
 
   constructor(store: Store) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { Shadow } from "../../../src/decide/shadow.js";
 import { ApprovalWebhook } from "../../../src/server/webhook.js";
-import { StoreError, Versions } from "../../../src/state/index.js";
+import { StoreError, VersionRecords } from "../../../src/state/index.js";
 import { MemoryStore } from "../../../src/state/store/memory-store.js";
 import { answers, type Behaviour, checkService, silence } from "../../support/check-service.js";
 import { startIssuer } from "../../support/oidc.js";
@@ -238,7 +238,7 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
     malformed: inject(
       async (rig) => {
         // Past the publishing route, which would refuse the broken one.
-        const versions = new Versions(rig.store);
+        const versions = new VersionRecords(rig.store);
         const deadline = performance.now() + 10_000;
         const good = "failshut: 1\nactions: {wire: {}}\nrules: [{id: all, effect: allow, actions: [wire]}]";
         for (const [version, text] of Object.entries({ good, broken: "rules: [" })) {

@@ -14,21 +14,21 @@ import type {
   VersionDiff,
   VersionList,
 } from "../protocol/version.js";
-import { noSuchVersion, type ReleaseRecord, type Versions } from "../state/index.js";
+import { noSuchVersion, type ReleaseRecord, type VersionRecords } from "../state/index.js";
 import { operationDeadline, recordAfter, recordFirst } from "./record.js";
 import type { ShadowReport } from "./shadow-report.js";
 
 const SHORTEST_PREFIX = 4;
 
 /** Publishes bundles and chooses which are in use. A version is named by its hash, a prefix of it, `active` or `shadow`. */
-export class Publishing {
-  private readonly versions: Versions;
+export class Versions {
+  private readonly records: VersionRecords;
   private readonly catalog: Catalog;
   private readonly journal: Journal;
   private readonly shadowReport: ShadowReport;
 
-  constructor(versions: Versions, catalog: Catalog, journal: Journal, shadowReport: ShadowReport) {
-    this.versions = versions;
+  constructor(records: VersionRecords, catalog: Catalog, journal: Journal, shadowReport: ShadowReport) {
+    this.records = records;
     this.catalog = catalog;
     this.journal = journal;
     this.shadowReport = shadowReport;
@@ -40,8 +40,8 @@ export class Publishing {
     if (source === "files") {
       return { ...enforced, active: policies.active?.bundleVersion, versions: [], shadowDifferences: [] };
     }
-    const release = await this.versions.release(operationDeadline());
-    const versions = await this.versions.list(operationDeadline());
+    const release = await this.records.release(operationDeadline());
+    const versions = await this.records.list(operationDeadline());
     return {
       ...enforced,
       ...viewOf(release),
@@ -52,7 +52,7 @@ export class Publishing {
 
   async show(name: string): Promise<VersionDetail> {
     const version = await this.find(name);
-    return { ...version, files: await this.versions.files(version.version, operationDeadline()) };
+    return { ...version, files: await this.records.files(version.version, operationDeadline()) };
   }
 
   async diff(fromName: string, toName: string): Promise<VersionDiff> {
@@ -66,7 +66,7 @@ export class Publishing {
     const described = { version, publishedBy: admin.id, comment, ...(await sizeOf(files)) };
     await recordFirst(this.journal, async (record, deadline) => {
       await record(eventOf("published", version, admin));
-      await this.versions.publish(described, files, deadline);
+      await this.records.publish(described, files, deadline);
     });
     return this.find(version);
   }
@@ -82,7 +82,7 @@ export class Publishing {
 
   async rollBack(admin: Principal): Promise<Release> {
     this.requireStore();
-    const previous = (await this.versions.release(operationDeadline())).history.at(-1);
+    const previous = (await this.records.release(operationDeadline())).history.at(-1);
     if (previous === undefined) throw new Refusal("conflict", "No other version was active before this one.");
     await this.usable(previous);
     return this.change(admin, "rolled_back", ({ shadow, history }) => {
@@ -106,7 +106,7 @@ export class Publishing {
 
   async delete(admin: Principal, name: string): Promise<Version> {
     const version = await this.find(name);
-    await this.versions.delete(version.version, operationDeadline());
+    await this.records.delete(version.version, operationDeadline());
     await recordAfter(this.journal, eventOf("deleted", version.version, admin));
     return version;
   }
@@ -117,7 +117,7 @@ export class Publishing {
     next: (release: ReleaseRecord) => ReleaseRecord,
   ): Promise<Release> {
     const release = await recordFirst(this.journal, (record, deadline) =>
-      this.versions.changeRelease(deadline, async (before) => {
+      this.records.changeRelease(deadline, async (before) => {
         const after = next(before);
         await record(eventOf(change, change === "shadowed" ? after.shadow : after.active, admin));
         return after;
@@ -145,11 +145,9 @@ export class Publishing {
   private async find(name: string): Promise<Version> {
     this.requireStore();
     const prefix =
-      name === "active" || name === "shadow"
-        ? (await this.versions.release(operationDeadline()))[name]
-        : name;
+      name === "active" || name === "shadow" ? (await this.records.release(operationDeadline()))[name] : name;
     if (prefix === undefined || prefix.length < SHORTEST_PREFIX) throw noSuchVersion(name);
-    const [found, other] = (await this.versions.list(operationDeadline())).filter(({ version }) =>
+    const [found, other] = (await this.records.list(operationDeadline())).filter(({ version }) =>
       version.startsWith(prefix),
     );
     if (found === undefined) throw noSuchVersion(name);

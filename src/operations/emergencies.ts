@@ -7,17 +7,17 @@ import type { EmergencyList, EmergencyStart, EmergencyState } from "../protocol/
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
 import { timestamp } from "../protocol/timestamp.js";
-import type { Emergencies, EmergencyRecord } from "../state/index.js";
+import type { EmergencyRecords, EmergencyRecord } from "../state/index.js";
 import { operationDeadline, recordFirst } from "./record.js";
 
 /** Starts and ends the emergencies that the active bundle declares. Either can widen, so both are recorded first. */
-export class EmergencyDesk {
-  private readonly emergencies: Emergencies;
+export class Emergencies {
+  private readonly records: EmergencyRecords;
   private readonly catalog: Pick<Catalog, "policies">;
   private readonly journal: Journal;
 
-  constructor(emergencies: Emergencies, catalog: Pick<Catalog, "policies">, journal: Journal) {
-    this.emergencies = emergencies;
+  constructor(records: EmergencyRecords, catalog: Pick<Catalog, "policies">, journal: Journal) {
+    this.records = records;
     this.catalog = catalog;
     this.journal = journal;
   }
@@ -26,7 +26,7 @@ export class EmergencyDesk {
   async list(viewer: Principal): Promise<EmergencyList> {
     const declared = [...(this.catalog.policies.active?.emergencies.values() ?? [])];
     const shown = declared.filter((emergency) => viewer.holds("admin") || mayStart(viewer, emergency));
-    const records = await this.emergencies.read(
+    const records = await this.records.read(
       shown.map(({ name }) => name),
       operationDeadline(),
     );
@@ -46,7 +46,7 @@ export class EmergencyDesk {
     }
     const by = person.id;
     const started = await recordFirst(this.journal, (record, deadline) =>
-      this.emergencies.start(name, { by, reason, durationMs }, deadline, ({ endsAt }) =>
+      this.records.start(name, { by, reason, durationMs }, deadline, ({ endsAt }) =>
         record({
           event: "emergency",
           id: randomUUID(),
@@ -65,7 +65,7 @@ export class EmergencyDesk {
     const emergency = this.declared(name);
     if (!mayStart(person, emergency) && !person.holds("admin")) throw notTheirs();
     const ended = await recordFirst(this.journal, (record, deadline) =>
-      this.emergencies.end(name, deadline, () =>
+      this.records.end(name, deadline, () =>
         record({
           event: "emergency",
           id: randomUUID(),

@@ -6,11 +6,11 @@ import type { Principal } from "../identity/index.js";
 import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
 import type { ApprovalStatus } from "../protocol/constants.js";
 import {
-  type Approvals,
+  type ApprovalRecords,
   type Ballot,
   noSuchApproval,
   type Paging,
-  type Sighting,
+  type Commit,
   type Voted,
 } from "../state/index.js";
 import { operationDeadline, recordAfter, recordFirst } from "./record.js";
@@ -19,18 +19,18 @@ const POLL_MS = 200;
 const MAX_WAITERS = 2000;
 
 /** What reviewers, and callers with a request of their own, do with approvals. */
-export class Review {
-  private readonly approvals: Approvals;
+export class Approvals {
+  private readonly records: ApprovalRecords;
   private readonly journal: Journal;
   private waiters = 0;
 
-  constructor(approvals: Approvals, journal: Journal) {
-    this.approvals = approvals;
+  constructor(records: ApprovalRecords, journal: Journal) {
+    this.records = records;
     this.journal = journal;
   }
 
   async list(status: ApprovalStatus | undefined, paging: Paging): Promise<ApprovalPage> {
-    const { items, next } = await this.approvals.list(status, paging, operationDeadline());
+    const { items, next } = await this.records.list(status, paging, operationDeadline());
     return { approvals: items, next };
   }
 
@@ -49,7 +49,7 @@ export class Review {
         const seen = await this.look(id, viewer, mayWait);
         if ("status" in seen) return seen;
         do await sleep(Math.max(1, Math.min(POLL_MS, until - performance.now())));
-        while (mayWait() && (await this.approvals.isUnchanged(seen, operationDeadline())));
+        while (mayWait() && (await this.records.isUnchanged(seen, operationDeadline())));
       }
     } finally {
       this.waiters--;
@@ -59,27 +59,27 @@ export class Review {
   async vote(id: string, ballot: Ballot & { by: Principal }): Promise<Approval | ApprovalState> {
     if (ballot.vote === "approve") {
       const { approval } = await recordFirst(this.journal, (record, deadline) =>
-        this.approvals.vote(id, ballot, deadline, (voted) => record(eventOf(ballot, voted))),
+        this.records.vote(id, ballot, deadline, (voted) => record(eventOf(ballot, voted))),
       );
       return approval;
     }
     // First, so that a caller does not learn of someone else's approval from how the vote is refused.
     if (!ballot.by.holds("admin"))
-      shownTo(ballot.by, (await this.approvals.get(id, operationDeadline())).approval);
-    const voted = await this.approvals.vote(id, ballot, operationDeadline());
+      shownTo(ballot.by, (await this.records.get(id, operationDeadline())).approval);
+    const voted = await this.records.vote(id, ballot, operationDeadline());
     await recordAfter(this.journal, eventOf(ballot, voted));
     return ballot.by.holds("reviewer") ? voted.approval : stateOf(voted.approval);
   }
 
-  /** The answer, or else only a sighting, so that those who wait do not each hold a copy of the args. */
+  /** The answer, or else only the conditions under which it stands, so that those who wait do not each hold a copy of the args. */
   private async look(
     id: string,
     viewer: Principal,
     mayWait: () => boolean,
-  ): Promise<Approval | ApprovalState | Sighting> {
-    const { approval, sighting } = await this.approvals.get(id, operationDeadline());
+  ): Promise<Approval | ApprovalState | Commit> {
+    const { approval, conditions } = await this.records.get(id, operationDeadline());
     const view = shownTo(viewer, approval);
-    return view.status === "pending" && mayWait() ? sighting : view;
+    return view.status === "pending" && mayWait() ? conditions : view;
   }
 }
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { outcomeOf } from "../../src/decide/assess.js";
-import { evaluate } from "../../src/engine/index.js";
+import { evaluate } from "../../src/rules/index.js";
 import { load } from "../policy/sources.js";
 
 const CONDITIONS = {

@@ -2,17 +2,17 @@ import { randomUUID } from "node:crypto";
 import type { Journal } from "../audit/journal.js";
 import type { Principal } from "../identity/index.js";
 import type { Resolution, Run, RunPage, RunReport, RunReportReply } from "../protocol/run.js";
-import type { Paging, Receipts, RunFilter, Runs } from "../state/index.js";
+import type { Paging, Receipts, RunFilter, RunRecords } from "../state/index.js";
 import { operationDeadline, recordAfter, recordFirst } from "./record.js";
 
 /** Takes callers' reports of what ran, and admins' word on what no one reported. */
-export class RunDesk {
-  private readonly runs: Runs;
+export class Runs {
+  private readonly records: RunRecords;
   private readonly receipts: Receipts;
   private readonly journal: Journal;
 
-  constructor(runs: Runs, receipts: Receipts, journal: Journal) {
-    this.runs = runs;
+  constructor(records: RunRecords, receipts: Receipts, journal: Journal) {
+    this.records = records;
     this.receipts = receipts;
     this.journal = journal;
   }
@@ -39,18 +39,18 @@ export class RunDesk {
   }
 
   get(id: string): Promise<Run> {
-    return this.runs.get(id, operationDeadline());
+    return this.records.get(id, operationDeadline());
   }
 
   async list(filter: RunFilter, paging: Paging): Promise<RunPage> {
-    const { items, next } = await this.runs.list(filter, paging, operationDeadline());
+    const { items, next } = await this.records.list(filter, paging, operationDeadline());
     return { runs: items, next };
   }
 
   resolve(run: string, { id: by }: Principal, resolution: Resolution): Promise<Run> {
     const { status } = resolution;
     return recordFirst(this.journal, (record, deadline) =>
-      this.runs.resolve(run, { ...resolution, by }, deadline, ({ decision }) =>
+      this.records.resolve(run, { ...resolution, by }, deadline, ({ decision }) =>
         record({
           event: "run",
           id: randomUUID(),

@@ -1,0 +1,55 @@
+import type { Logger } from "pino";
+import type { Journal } from "../audit/journal.js";
+import { Catalog, folderSource, type Policy, storeSource } from "../catalog/index.js";
+import type { Checker } from "../checks/index.js";
+import { forbiddenUses, missingVariables } from "../checks/remote/allowlist.js";
+import { type Store, VersionRecords } from "../state/index.js";
+
+export interface CatalogSettings {
+  /** A folder, or `store`. */
+  readonly policies: string;
+  readonly floor?: string;
+  readonly checkHosts: readonly string[];
+  readonly checkEnv: readonly string[];
+}
+
+interface CatalogParts {
+  readonly store: Store;
+  readonly journal: Journal;
+  readonly checker: Pick<Checker, "prepare">;
+  readonly log: Pick<Logger, "info" | "warn" | "error">;
+  readonly onFailure: () => void;
+}
+
+/** Rejects if a folder does not load. */
+export function openCatalog(
+  settings: CatalogSettings,
+  { store, journal, checker, log, onFailure }: CatalogParts,
+): Promise<Catalog> {
+  return Catalog.open({
+    source:
+      settings.policies === "store"
+        ? storeSource(new VersionRecords(store))
+        : folderSource(settings.policies),
+    floor: settings.floor === undefined ? undefined : folderSource(settings.floor),
+    journal,
+    objections: (policy) => objectionsTo(policy, settings),
+    prepare: (policy) => checker.prepare(policy.checks),
+    onWarnings: (warnings) => log.warn({ warnings }, "The policy has warnings."),
+    onFailure(cause) {
+      onFailure();
+      log.error({ cause }, "The policy did not reload. The last good bundle stays in force.");
+    },
+  });
+}
+
+/** Files are the operator's own. A published bundle may be anyone's, so it reaches only what the operator lists. */
+function objectionsTo(
+  { checks }: Policy,
+  { policies, checkHosts: hosts, checkEnv: variables }: CatalogSettings,
+): string[] {
+  const published = policies === "store" ? checks.filter(({ id, name }) => id === name) : [];
+  const forbidden = forbiddenUses(published, { hosts, variables });
+  // In this order, so that publishing cannot be used to find out which variables are set.
+  return forbidden.length > 0 ? forbidden : missingVariables(checks, process.env);
+}
