@@ -64,7 +64,7 @@ export class EmergencyRecords {
         previous: EMERGENCY.open(records[0]),
         keepMs: durationMs,
       });
-      return { answer: record, commit: { operations: [put] } };
+      return { answer: record, commit: { operations: [put], evenIfFull: true } };
     });
   }
 

@@ -49,7 +49,8 @@ export function adds(charge: Charge): boolean {
 }
 
 /** Whether a full store must refuse the commit. A vote or a report adds a few bytes, and goes through. */
-export function needsRoom({ operations }: Commit): boolean {
+export function needsRoom({ operations, evenIfFull }: Commit): boolean {
+  if (evenIfFull) return false;
   return operations.some((operation) => {
     if (operation.op === "charge") return adds(operation);
     if (operation.op !== "put") return false;

@@ -97,6 +97,8 @@ export interface Commit {
   readonly stamp?: string | undefined;
   /** The commit is `late` from this moment on, even within its deadline. */
   readonly before?: number | undefined;
+  /** A full store takes it too. Only for the few small records that an incident needs; quotas still hold. */
+  readonly evenIfFull?: boolean;
 }
 
 /** Time and stamp are checked first, then the operations in order (`index` is the first that failed), then room. */

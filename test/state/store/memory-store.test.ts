@@ -53,6 +53,9 @@ test("at its byte cap it evicts nothing, takes small changes, and has room again
     "full",
   );
   await committed(store, put("a", { previous: await get(store, "a"), body: body + "vote".repeat(50) }));
+  const needed = { operations: [put("needed", { keepMs: 1000 })], evenIfFull: true };
+  expect((await store.commit(needed, Infinity)).status).toBe("committed");
+  await committed(store, await removal(store, "needed"));
   await committed(store, await removal(store, "a"), put("b", { body }));
   clock.now += HOUR;
   expect(await statusOf(store, put("c", { body }))).toBe("committed");
