@@ -14,6 +14,7 @@ export interface DecideFlags extends ServerFlags {
   readonly policies?: string;
   readonly floor?: string;
   readonly explain?: boolean;
+  readonly result?: boolean;
   readonly timeout?: number;
 }
 
@@ -23,6 +24,13 @@ export async function decideRequest(file: string, flags: DecideFlags): Promise<O
   const { policies, explain, json } = flags;
   if (request.caller && policies === undefined && !explain)
     throw new Error("`caller` goes only with --policies or --explain. A service takes it from the token.");
+  // A result is allowed unless a rule objects, so a stray field must not turn a deny into exit status 0.
+  if (request.result !== undefined && !flags.result)
+    throw new Error(
+      "The request holds `result`. Add --result to judge that result, or remove the field to decide the action.",
+    );
+  if (request.result === undefined && flags.result)
+    throw new Error("--result judges the request's `result`, and this request has none.");
   const answer = await (policies === undefined
     ? askService(request, flags)
     : askFolder(request, policies, flags));

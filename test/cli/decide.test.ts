@@ -14,6 +14,7 @@ const refund = (amount: number, more = {}) =>
     ...more,
   });
 const NO_ROLES = refund(20, { subject: { id: "bot" } });
+const STRAY_RESULT = refund(20_000, { result: null });
 const decide = (input: string, ...flags: string[]) => failshut(["decide", "-", ...flags], { input });
 
 describe.each(["a folder", "a service"])("from %s", (source) => {
@@ -44,7 +45,7 @@ describe.each(["a folder", "a service"])("from %s", (source) => {
       accepts: ["check_result"],
       result: "jo@acme.example",
     };
-    const { stdout } = await decide(JSON.stringify(request), ...flags);
+    const { stdout } = await decide(JSON.stringify(request), "--result", ...flags);
     expect(JSON.parse(stdout).obligations).toEqual([{ type: "replace_result", result: "[REDACTED:email]" }]);
   });
 });
@@ -104,6 +105,11 @@ test.each([
   ["a missing folder", ["-", "--policies", "absent"], refund(20), "does not exist", 4],
   ["ambiguous JSON", ["-", ...STARTER], '{"action":"a","action":"b"}', "duplicate key", 4],
   ["too much JSON", ["-", ...STARTER], " ".repeat(5 << 20), "larger than", 4],
+  ["a stray result", ["-", ...STARTER], STRAY_RESULT, "Add --result", 4],
+  ["a stray result to explain", ["-", ...STARTER, "--explain"], STRAY_RESULT, "Add --result", 4],
+  ["a stray result for a service", ["-"], STRAY_RESULT, "Add --result", 4],
+  ["a stray result for a service to explain", ["-", "--explain"], STRAY_RESULT, "Add --result", 4],
+  ["--result without one", ["-", ...STARTER, "--result"], refund(20), "has none", 4],
   ["an unknown field", ["-", ...STARTER], refund(20, { arg: 1 }), "`arg` is not known", 4],
   [
     "a made-up caller for a real decision",

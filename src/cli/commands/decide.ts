@@ -16,7 +16,7 @@ Exit status: 0 allow, 1 deny, 2 wrong usage, 3 pending approval, 4 indeterminate
 
 Without --policies, the service makes a real decision: it may use a grant, charge a limit or open a proposal.
 With --policies or --explain nothing is committed, so an allow is no leave to act.
-A request that holds \`result\` asks whether that result may be released.
+With --result, an allow says that the result may be released, and nothing about whether the action may run.
 
 Examples:
   $ failshut decide request.json
@@ -31,6 +31,7 @@ export function register(program: Command): void {
     .argument("<file>", "the request as JSON, or - for standard input")
     .option("--policies <dir>", "decide here, from this folder and an empty memory store")
     .option("--floor <dir>", "the floor to go with --policies")
+    .option("--result", "judge the request's `result` by the result rules, in place of the action")
     .option("--explain", "show every rule's value; a service asks for the role `admin`")
     .option("--json", "print an explanation as JSON, as a decision always is");
   talksToServer(decide)
