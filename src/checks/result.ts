@@ -5,7 +5,7 @@ export interface Span {
   readonly kind: string;
 }
 
-/** What a check saw after reading all of the text. */
+/** What a check saw in the text. Any part that it could not read counts as the worst. */
 export interface Finding {
   readonly status: "done";
   readonly found: boolean;
@@ -24,6 +24,8 @@ export interface Unavailable {
     | "late"
     | "malformed"
     | "unavailable"
+    // The service is up, and gave no usable answer about this text.
+    | "refused"
     | "too_large"
     | "misconfigured"
     | "deadline";

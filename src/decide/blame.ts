@@ -11,6 +11,7 @@ const CHECK_FAILURES: Record<Unavailable["cause"], StoppingMode<"checks">> = {
   late: "late",
   deadline: "late",
   malformed: "malformed",
+  refused: "malformed",
   unavailable: "unavailable",
   misconfigured: "unavailable",
   too_large: "full",

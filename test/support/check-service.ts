@@ -48,6 +48,11 @@ export function answers(body: unknown, status = 200): Behaviour {
   return (response) => response.writeHead(status, { "content-type": "application/json" }).end(bytes);
 }
 
+/** Answers 429, with this `Retry-After`. */
+export function throttles(retryAfter: string): Behaviour {
+  return (response) => response.writeHead(429, { "retry-after": retryAfter }).end();
+}
+
 export const silence: Behaviour = () => {};
 
 /** Azure AI Content Safety's `text:analyze`, as its REST reference describes it. */

@@ -3,8 +3,7 @@ import { Value } from "@sinclair/typebox/value";
 import type { AzureContentSafetyCheck } from "../../policy/check-model.js";
 import type { Json } from "../../protocol/json.js";
 import type { Finding } from "../result.js";
-import { CheckFailure } from "./failure.js";
-import type { Post } from "./post-json.js";
+import { CheckFailure, type Post } from "./post.js";
 
 const API_VERSION = "2024-09-01";
 const MAX_SEVERITY = 7;
@@ -32,21 +31,28 @@ export async function askAzure(
   const url = analyzeUrl(check.url);
   const headers = { "ocp-apim-subscription-key": key };
   const options = { categories: [...check.categories], outputType: "EightSeverityLevels" };
-  const scoresByChunk = await Promise.all(
+  const replies = await Promise.allSettled(
     chunksOf(text).map(async (chunk) =>
-      scoresIn(await post(url, headers, { text: chunk, ...options }), check.categories),
+      scoresIn(await post({ url, headers, body: { text: chunk, ...options } }), check.categories),
     ),
   );
-  const scores = scoresByChunk.flat();
+  const scores = replies.flatMap((reply) => (reply.status === "fulfilled" ? reply.value : []));
+  const failures = replies.flatMap((reply): unknown[] => (reply.status === "rejected" ? [reply.reason] : []));
   const kinds = check.categories.filter((kind) =>
     scores.some(({ category, score }) => category === kind && score >= check.threshold),
   );
-  return {
-    status: "done",
-    found: kinds.length > 0,
-    score: Math.max(0, ...scores.map(({ score }) => score)),
-    kinds,
-  };
+  const found = kinds.length > 0;
+  if (failures.length === 0)
+    return { status: "done", found, score: Math.max(0, ...scores.map(({ score }) => score)), kinds };
+  // The finding stands. The unread part counts as the worst, or `score > 0.8` could miss what it holds.
+  if (found) return { status: "done", found, score: 1, kinds: check.categories };
+  // A service that read one chunk is not down, and the caller chose how many there are.
+  if (scores.length > 0) throw new CheckFailure("refused");
+  throw failures.find(isNoOutage) ?? failures[0];
+}
+
+function isNoOutage(failure: unknown): boolean {
+  return failure instanceof CheckFailure && !["unavailable", "late", "malformed"].includes(failure.cause);
 }
 
 function analyzeUrl(endpoint: string): URL {
@@ -75,10 +81,10 @@ function splitsPair(text: string, at: number): boolean {
 }
 
 function scoresIn(reply: Json, categories: readonly string[]): { category: string; score: number }[] {
-  if (!Value.Check(Reply, reply)) throw new CheckFailure("malformed");
+  if (!Value.Check(Reply, reply)) throw new CheckFailure("refused");
   return categories.map((category) => {
     const [analysis, repeated] = reply.categoriesAnalysis.filter((entry) => entry.category === category);
-    if (analysis === undefined || repeated !== undefined) throw new CheckFailure("malformed");
+    if (analysis === undefined || repeated !== undefined) throw new CheckFailure("refused");
     return { category, score: analysis.severity / MAX_SEVERITY };
   });
 }

@@ -2,8 +2,7 @@ import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import type { HttpCheck } from "../../policy/check-model.js";
 import type { Finding } from "../result.js";
-import { CheckFailure } from "./failure.js";
-import type { Post } from "./post-json.js";
+import { CheckFailure, type Post } from "./post.js";
 
 /** The longest text that is posted, in UTF-16 units. */
 export const MAX_HTTP_LENGTH = 1024 * 1024;
@@ -22,8 +21,8 @@ export async function askHttp(
   post: Post,
 ): Promise<Finding> {
   const headers: Record<string, string> = key === undefined ? {} : { authorization: `Bearer ${key}` };
-  const reply = await post(new URL(check.url), headers, { text });
-  if (!Value.Check(Reply, reply)) throw new CheckFailure("malformed");
+  const reply = await post({ url: new URL(check.url), headers, body: { text } });
+  if (!Value.Check(Reply, reply)) throw new CheckFailure("refused");
   const { score, found = score >= check.threshold, kinds = [] } = reply;
   return { status: "done", found, score, kinds };
 }

@@ -2,10 +2,8 @@ import type { RemoteCheck } from "../../policy/check-model.js";
 import type { CheckResult, Finding } from "../result.js";
 import { askAzure, MAX_AZURE_LENGTH } from "./azure-content-safety.js";
 import { Circuit } from "./circuit.js";
-import { CheckFailure } from "./failure.js";
 import { askHttp, MAX_HTTP_LENGTH } from "./http-check.js";
-import { createDispatcher, poster, type Post } from "./post-json.js";
-import { finishBy } from "./time-limit.js";
+import { CheckFailure, createDispatcher, postBefore, type Post } from "./post.js";
 import { readVariable, type Environment } from "../variables.js";
 
 /** A longer text may by itself make a healthy service slow, or use up its quota. */
@@ -45,17 +43,30 @@ export class RemoteChecks {
     // These come before the circuit, whose `unavailable` a policy may choose to skip.
     if (length > (check.kind === "http" ? MAX_HTTP_LENGTH : MAX_AZURE_LENGTH))
       throw new CheckFailure("too_large");
-    const ask = this.#question(check, texts.join("\n"));
+    const ask = this.#prepare(check, texts.join("\n"));
     if (!(performance.now() < deadline)) throw new CheckFailure("deadline");
 
-    const expired = (): CheckFailure => new CheckFailure(deadline < timeout ? "deadline" : "late");
-    return this.#circuitOf(check).run(
-      () => finishBy(Math.min(deadline, timeout), expired, (signal) => ask(poster(this.#dispatcher, signal))),
-      (failure) => length <= ORDINARY_LENGTH && blamesService(failure, timeout),
+    const circuit = this.#circuitOf(check);
+    const isOrdinary = length <= ORDINARY_LENGTH;
+    const send = postBefore(
+      this.#dispatcher,
+      Math.min(deadline, timeout),
+      deadline < timeout ? "deadline" : "late",
+    );
+    const post: Post = (request) =>
+      send(request).catch((error: unknown) => {
+        // A pause that a long text brought about must not get the next text skipped.
+        if (error instanceof CheckFailure && error.retryAfterMs !== undefined)
+          circuit.pause(error.retryAfterMs, isOrdinary ? "unavailable" : "refused");
+        throw error;
+      });
+    return circuit.run(
+      () => ask(post),
+      (failure) => isOrdinary && blamesService(failure, timeout),
     );
   }
 
-  #question(check: RemoteCheck, text: string): (post: Post) => Promise<Finding> {
+  #prepare(check: RemoteCheck, text: string): (post: Post) => Promise<Finding> {
     switch (check.kind) {
       case "http": {
         const key = check.keyEnv === undefined ? undefined : this.#key(check.keyEnv);

@@ -1,6 +1,13 @@
 import { expect, test } from "vitest";
 import { MAX_AZURE_LENGTH } from "../../../src/checks/remote/azure-content-safety.js";
-import { answers, azure, checkService } from "../../support/check-service.js";
+import {
+  answers,
+  azure,
+  checkService,
+  silence,
+  throttles,
+  type Behaviour,
+} from "../../support/check-service.js";
 import { azureCheck, runner, unavailable } from "./fixtures.js";
 
 const harmless = azure("k-1", () => 0);
@@ -83,17 +90,40 @@ test.each([
 ])("%s is never a score of 0", async (_name, categoriesAnalysis) => {
   const service = await checkService(answers({ categoriesAnalysis }));
   expect(await runner(azureCheck(service.url, { categories: ["Hate", "Sexual"] }))()).toEqual(
-    unavailable("malformed"),
+    unavailable("refused"),
   );
 });
 
-test("one failed chunk leaves the whole check without a value", async () => {
+/** Checks a text of two chunks, which the service answers in two ways. */
+async function inTwoChunks(first: Behaviour, second: Behaviour, timeoutMs = 20_000) {
   const service = await checkService((response, request) =>
-    (request.body.text.endsWith("!") ? answers({}, 429) : harmless)(response, request),
+    (request.body.text.endsWith("!") ? second : first)(response, request),
   );
-  expect(await runner(azureCheck(service.url))([`${"x".repeat(40_000)}!`])).toEqual(
-    unavailable("unavailable"),
-  );
+  return runner(azureCheck(service.url, { categories: ["Hate", "Sexual"], timeoutMs }))([
+    `${"x".repeat(15_000)}!`,
+  ]);
+}
+
+test.each<[string, Behaviour, Behaviour, string]>([
+  ["one is clean and one throttled", harmless, throttles("1"), "refused"],
+  ["one fails and one is refused", answers({}, 503), answers({}, 400), "refused"],
+  ["both fail", answers({}, 503), answers({}, 500), "unavailable"],
+])("two chunks have no value when %s", async (_name, first, second, cause) => {
+  expect(await inTwoChunks(first, second)).toEqual(unavailable(cause));
+});
+
+test.each<[string, Behaviour, number?]>([
+  ["is throttled", throttles("1")],
+  ["is refused", answers({}, 400)],
+  ["is never answered", silence, 1500],
+])("a finding stands when the next chunk %s, which counts as the worst", async (_name, second, timeoutMs) => {
+  const flags = azure("k-1", (_text, category) => (category === "Hate" ? 4 : 0));
+  expect(await inTwoChunks(flags, second, timeoutMs)).toEqual({
+    status: "done",
+    found: true,
+    score: 1,
+    kinds: ["Hate", "Sexual"],
+  });
 });
 
 test.each<Record<string, string>>([{}, { KEY: "wrong" }])(

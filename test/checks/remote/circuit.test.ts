@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { MAX_HTTP_LENGTH } from "../../../src/checks/remote/http-check.js";
-import { answers, checkService, silence, type Behaviour } from "../../support/check-service.js";
+import { answers, checkService, silence, throttles, type Behaviour } from "../../support/check-service.js";
 import { httpCheck, runner, stall, unavailable } from "./fixtures.js";
 
 const healthy = answers({ score: 0 });
@@ -55,7 +55,9 @@ test.each<[string, string, Behaviour, string, number]>([
   ["a tiny deadline", "deadline", silence, "x", 5],
   ["text over the limit", "too_large", healthy, "x".repeat(MAX_HTTP_LENGTH + 1), 60_000],
   ["text that the service finds too large", "too_large", answers({}, 413), "x", 60_000],
-  ["text that the service refuses", "malformed", answers({}, 400), "x", 60_000],
+  ["text that the service refuses", "refused", answers({}, 400), "x", 60_000],
+  ["an objection with no score", "refused", answers({ found: true }), "x", 60_000],
+  ["an over-long reply", "refused", answers(" ".repeat(70_000)), "x", 60_000],
   ["long text that the service fails on", "unavailable", down, "x".repeat(10_001), 60_000],
   ["a wrong key", "misconfigured", answers({}, 401), "x", 60_000],
 ])("%s does not open it", async (_name, cause, behaviour, text, withinMs) => {
@@ -72,4 +74,41 @@ test("a stall of this process does not open it", async () => {
   stall(200);
   await Promise.all(stalled);
   expect(await run()).toEqual(unavailable("late"));
+});
+
+test.each([
+  ["seconds", () => "7", 7000],
+  ["a date", () => new Date(Date.now() + 7000).toUTCString(), 7000],
+  ["a day, which counts as a minute", () => "86400", 60_000],
+])("nothing is sent during a Retry-After of %s", async (_name, header, pauseMs) => {
+  vi.useFakeTimers({ toFake: ["Date", "performance"], now: 0 });
+  const service = await checkService(throttles(header()));
+  const run = runner(httpCheck(service.url));
+  await run();
+  service.behaviour = healthy;
+  vi.advanceTimersByTime(pauseMs - 1);
+  expect(await run()).toEqual(unavailable("unavailable"));
+  expect(service.requests).toHaveLength(1);
+  vi.advanceTimersByTime(1);
+  expect(await run()).toMatchObject({ status: "done" });
+});
+
+test.each(["", "soon", "0", "-1", "1.2.3"])("a Retry-After of %j is no pause", async (header) => {
+  const service = await checkService(throttles(header));
+  const run = runner(httpCheck(service.url));
+  await run();
+  service.behaviour = healthy;
+  expect(await run()).toMatchObject({ status: "done" });
+});
+
+test("a pause that a long text brought about is no outage, whatever is answered after it", async () => {
+  const service = await checkService(async (response, request) => {
+    if (request.body.text === "short") await long;
+    throttles("30")(response, request);
+  });
+  const run = runner(httpCheck(service.url));
+  const long = run(["x".repeat(10_001)]);
+  await run(["short"]);
+  expect(await run()).toEqual(unavailable("refused"));
+  expect(service.requests).toHaveLength(2);
 });
