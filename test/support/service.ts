@@ -134,8 +134,8 @@ export async function eventsIn(audit: string) {
 }
 
 /** The built `failshut serve`, as a process of its own, for one test. It takes a free port unless told otherwise. */
-export async function spawnService(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [MAIN, "serve", ...args], {
+export async function spawnService(args: string[], env: Record<string, string> = {}, main = MAIN) {
+  const child = spawn(process.execPath, [main, "serve", ...args], {
     cwd: ROOT,
     env: cleanEnvironment({ FAILSHUT_PORT: "0", FAILSHUT_ADMIN_TOKEN: tokenOf("admin"), ...env }),
   });
