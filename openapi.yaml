@@ -877,7 +877,7 @@ paths:
   /runs/{id}/resolve:
     post:
       operationId: resolveRun
-      summary: Settle a run that no one reported, which lets the same deed be asked for under a new key
+      summary: Settle a run that no one reported, which lets the same action be asked for under a new key
       description: Needs the role `admin`.
       tags:
         - Runs

@@ -7,23 +7,25 @@ export type Writing = "written" | "throws" | "late" | "unavailable";
 
 /** A write that is being waited for, until a deadline. */
 interface Wait {
-  readonly written: Promise<void>;
+  readonly written: Promise<unknown>;
   readonly deadline: number;
   readonly outcome: Promise<Writing>;
 }
 
 /** The share of its time that a step may give up, in order to use the timer of the one before it. */
 const SLACK = 0.02;
+const WRITTEN = Promise.resolve<Writing>("written");
 
 /** The trail, and those who only listen, such as metrics. Nothing here throws or rejects. */
 export class Journal {
-  private readonly trail: Trail;
+  private readonly trail: Trail | undefined;
   private readonly observers: readonly Observer[];
   private readonly onObserverFault: (error: unknown) => void;
   private lastWait: Wait | undefined;
 
+  /** An embedded engine may go without a trail. */
   constructor(
-    trail: Trail,
+    trail: Trail | undefined,
     observers: readonly Observer[] = [],
     onObserverFault: (error: unknown) => void = () => {},
   ) {
@@ -33,23 +35,31 @@ export class Journal {
   }
 
   get healthy(): boolean {
-    return this.trail.healthy;
+    return this.trail === undefined || this.trail.healthy;
   }
 
   /** Writes an event to the trail, for a step that must wait until it is there. */
-  write(event: AuditEvent, deadline: number): Promise<Writing> | Writing {
+  write(event: AuditEvent, deadline: number): Promise<Writing> {
+    return this.writeAll([event], deadline);
+  }
+
+  /** `written` only if every one of them is. */
+  writeAll(events: readonly AuditEvent[], deadline: number): Promise<Writing> {
+    const { trail, lastWait: last } = this;
+    if (trail === undefined) return WRITTEN;
     try {
-      const written = this.trail.write(event);
-      const last = this.lastWait;
+      const writes = events.map((event) => trail.write(event));
+      const written =
+        writes.every((write) => write === writes[0]) && writes[0] ? writes[0] : Promise.all(writes);
       if (last?.written === written && endsJustBefore(last.deadline, deadline)) return last.outcome;
-      const outcome = within(written, deadline).then(
-        (result): Writing => result ?? "written",
+      const outcome = within<unknown>(written, deadline).then(
+        (result): Writing => (result === "late" ? result : "written"),
         (): Writing => "unavailable",
       );
       this.lastWait = { written, deadline, outcome };
       return outcome;
     } catch {
-      return "throws";
+      return Promise.resolve("throws");
     }
   }
 

@@ -1,10 +1,12 @@
+import { Journal } from "../audit/journal.js";
 import { Checker } from "../checks/index.js";
+import { localCall, phaseIn } from "../decide/index.js";
+import { Engine } from "../engine/engine.js";
 import { actingAs, LOCAL_CALLER } from "../identity/index.js";
 import type { Policy } from "../policy/index.js";
 import type { Decision } from "../protocol/decision.js";
 import type { ExplainRequest, Explanation } from "../protocol/explanation.js";
 import { MemoryStore } from "../state/store/memory-store.js";
-import { LocalService } from "./local-service.js";
 
 /** What a service that had just started on this policy would answer. Its remote checks are really asked. */
 export async function decideOnce(
@@ -16,17 +18,16 @@ export async function decideOnce(
   const checker = new Checker(process.env);
   try {
     await checker.prepare(policy.checks);
-    const service = new LocalService({
-      policy,
+    const engine = new Engine({
+      catalog: { policies: { active: policy, shadow: undefined } },
       store,
       checker,
+      journal: new Journal(undefined),
       roster: { recall: () => undefined },
       clock: Date.now,
     });
-    const caller = named ? actingAs(named) : LOCAL_CALLER;
-    return explain
-      ? await service.explain(caller, request)
-      : (await service.decide(caller, request)).decision;
+    const call = localCall(named ? actingAs(named) : LOCAL_CALLER, request);
+    return await engine[explain ? "explain" : "decide"](call, request, phaseIn(request));
   } finally {
     await Promise.all([store.close(), checker.close()]);
   }

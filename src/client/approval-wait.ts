@@ -1,6 +1,5 @@
 import { MAX_WAIT_MS } from "../protocol/constants.js";
-import type { Channel, Exchange } from "./channel.js";
-import { parseReply } from "./reply.js";
+import type { Transport } from "./transport.js";
 import { waitUntil } from "./waiting.js";
 
 /** `changed`: the answer may differ now. `over`: waiting has ended, whatever the next answer is. */
@@ -10,14 +9,14 @@ const POLL_SPACING_MS = 250;
 
 /** One guard's wait for reviewers. It only says when to ask again; it never lets anything run. */
 export class ApprovalWait {
-  readonly #channel: Channel;
+  readonly #transport: Transport;
   readonly #timeoutMs: number;
   readonly #endsAt: number;
   readonly #signal: AbortSignal | undefined;
   #nextPollAt = 0;
 
-  constructor(channel: Channel, timeoutMs: number, waitMs: number, signal: AbortSignal | undefined) {
-    this.#channel = channel;
+  constructor(transport: Transport, timeoutMs: number, waitMs: number, signal: AbortSignal | undefined) {
+    this.#transport = transport;
     this.#timeoutMs = timeoutMs;
     this.#endsAt = performance.now() + waitMs;
     this.#signal = signal;
@@ -31,21 +30,16 @@ export class ApprovalWait {
       const waitMs = Math.min(Math.floor(this.#endsAt - now), MAX_WAIT_MS);
       if (waitMs < 1 || this.#nextPollAt >= this.#endsAt) return "over";
       this.#nextPollAt = now + POLL_SPACING_MS;
-      const path = `/approvals/${encodeURIComponent(approvalId)}?waitMs=${waitMs}`;
       const deadline = Math.min(now + waitMs + this.#timeoutMs, this.#endsAt);
-      const end = readPoll(await this.#channel.send({ path, deadline, signal }));
+      const end = await this.#transport.watch(approvalId, waitMs, deadline, signal);
       if (end !== undefined) return end;
     }
   }
 }
 
-/** Undefined while there is no news, as when the service is restarting. */
-function readPoll(exchange: Exchange): WaitEnd | undefined {
-  if (exchange.kind === "failure") return exchange.code === "aborted" ? "over" : undefined;
-  if (exchange.status >= 500 || exchange.status === 429) return undefined;
-  // The service has forgotten the approval or refuses the credential; a decision will say which.
-  if (exchange.status !== 200) return "changed";
-  switch (parseReply(exchange.body)?.status) {
+/** Undefined while an approval with this status is worth waiting for. */
+export function waitEndOf(status: unknown): WaitEnd | undefined {
+  switch (status) {
     case "approved":
     case "rejected":
     case "used":

@@ -1,6 +1,5 @@
 import type { Decision } from "../protocol/decision.js";
 import { JsonError } from "../protocol/strict-json.js";
-import { Channel } from "./channel.js";
 import { decide, decideBatch } from "./decide.js";
 import { Fallbacks } from "./fallback.js";
 import {
@@ -21,9 +20,10 @@ import { guardStream } from "./guard-stream.js";
 import { guard } from "./guard.js";
 import { type Gate, GuardedCall } from "./guarded-call.js";
 import { createObserver } from "./observer.js";
-import { type ClientOptions, readOptions } from "./options.js";
+import type { SharedSettings } from "./options.js";
 import { type Delivery, type Report, Reports } from "./reports.js";
 import { type CallOptions, type DecisionRequest, unreadable } from "./request.js";
+import type { Transport } from "./transport.js";
 import { waitUntil } from "./waiting.js";
 
 /** A connection to the policy service. None of its functions throws or rejects, and none needs `this`. */
@@ -52,11 +52,16 @@ export interface Client {
   close: () => Promise<void>;
 }
 
-const MAX_CONNECTIONS = 128;
+type Opened<Args extends object, Value, Substitute> =
+  | { status: "open"; call: GuardedCall<Args, Substitute>; isFailure?: (value: Value) => boolean }
+  | Stopped<never>;
 
-/** Throws for a bad option. It connects on first use, and does not keep an idle process alive. */
-export function createClient(options: ClientOptions = {}): Client {
-  const gate = openGate(options);
+/** The client's functions, which are the same whatever carries its questions. */
+export function clientOver(transport: Transport, settings: SharedSettings): Client {
+  const { timeoutMs } = settings;
+  const observer = createObserver(settings);
+  const reports = new Reports(transport, timeoutMs, () => observer.droppedReport());
+  const gate: Gate = { timeoutMs, transport, reports, observer, fallbacks: new Fallbacks(observer) };
   const running = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
@@ -73,13 +78,13 @@ export function createClient(options: ClientOptions = {}): Client {
   }
 
   async function* steps<Args extends object, Chunk, Substitute>(
-    opened: { call: GuardedCall<Args, Substitute> } | Stopped<never>,
+    opened: Opened<Args, never, Substitute>,
     action: StreamAction<Args, Chunk>,
   ): AsyncGenerator<StreamStep<Chunk, Substitute>, void> {
     const end = begin();
     let result: GuardResult<undefined, Substitute> | undefined;
     try {
-      result = "call" in opened ? yield* guardStream(opened.call, action) : opened;
+      result = opened.status === "open" ? yield* guardStream(opened.call, action) : opened;
     } finally {
       end(result?.status ?? "outcome_unknown");
     }
@@ -87,13 +92,13 @@ export function createClient(options: ClientOptions = {}): Client {
   }
 
   return {
-    decide: (request, callOptions) => decide(gate, "action", request, callOptions ?? {}),
+    decide: (request, callOptions) => decide(gate, "request", request, callOptions ?? {}),
     decideBatch: (requests, callOptions) => decideBatch(gate, requests, callOptions ?? {}),
     decideResult: (request, callOptions) => decide(gate, "result", request, callOptions ?? {}),
     async guard(request, action, guardOptions) {
       const end = begin();
       const opened = openCall(gate, request, action, guardOptions ?? {});
-      const result = "call" in opened ? await guard(opened.call, action, opened.isFailure) : opened;
+      const result = opened.status === "open" ? await guard(opened.call, action, opened.isFailure) : opened;
       end(result.status);
       return result;
     },
@@ -110,30 +115,18 @@ export function createClient(options: ClientOptions = {}): Client {
   };
 }
 
-function openGate(options: ClientOptions): Gate {
-  const settings = readOptions(options, process.env);
-  const observer = createObserver(settings);
-  const channels = {
-    decisions: new Channel(settings, MAX_CONNECTIONS),
-    followUps: new Channel(settings, MAX_CONNECTIONS),
-    waits: new Channel(settings, null),
-  };
-  const reports = new Reports(channels.followUps, settings.timeoutMs, () => observer.droppedReport());
-  return { timeoutMs: settings.timeoutMs, channels, reports, observer, fallbacks: new Fallbacks(observer) };
-}
-
 function openCall<Args extends object, Value, Substitute>(
   gate: Gate,
   request: DecisionRequest<Args>,
   action: unknown,
   given: GuardOptions<Args, Value, Substitute>,
-): { call: GuardedCall<Args, Substitute>; isFailure?: (value: Value) => boolean } | Stopped<never> {
+): Opened<Args, Value, Substitute> {
   try {
     if (typeof action !== "function") throw new JsonError("The action must be a function.");
     const options = readGuardOptions(given);
     if (options.fallback?.run === action)
       throw new JsonError("`fallback.run` must not be the action itself.");
-    return { call: new GuardedCall(gate, request, options), isFailure: options.isFailure };
+    return { status: "open", call: new GuardedCall(gate, request, options), isFailure: options.isFailure };
   } catch (error) {
     const decision = unreadable(error);
     gate.observer.decided(decision, request);
@@ -142,15 +135,14 @@ function openCall<Args extends object, Value, Substitute>(
 }
 
 async function closeGate(
-  { channels, reports, timeoutMs }: Gate,
+  { transport, reports, timeoutMs }: Gate,
   running: Set<Promise<unknown>>,
 ): Promise<void> {
   const deadline = performance.now() + timeoutMs;
-  channels.decisions.close();
-  channels.waits.close();
+  transport.stop();
   await waitUntil(deadline, undefined, Promise.all([...running, reports.flushAll()]));
   await waitUntil(deadline, undefined, reports.flushAll());
-  channels.followUps.close();
+  transport.close();
   // What is left fails at once now, and is counted as dropped.
   void reports.flushAll();
 }

@@ -1,9 +1,7 @@
 import { MAX_BATCH_SIZE } from "../protocol/constants.js";
 import type { Decision } from "../protocol/decision.js";
 import { JsonError } from "../protocol/strict-json.js";
-import { ask, askAboutResult, askMany, type Call } from "./ask.js";
 import type { Gate } from "./guarded-call.js";
-import { undecided } from "./own-decision.js";
 import {
   type CallOptions,
   type DecisionRequest,
@@ -12,19 +10,20 @@ import {
   takeSnapshot,
   unreadable,
 } from "./request.js";
+import { answerTo, type Ask, type Timed } from "./transport.js";
 
 /** One decision on an action or on its result. Never rejects. */
 export async function decide(
   gate: Gate,
-  phase: "action" | "result",
+  kind: "request" | "result",
   request: DecisionRequest,
   options: CallOptions,
 ): Promise<Decision> {
   let decision: Decision;
   try {
-    const call = beginCall(gate, options);
-    const asking = phase === "action" ? ask : askAboutResult;
-    ({ decision } = await asking(gate.channels.decisions, takeSnapshot(request), call));
+    const { deadline, signal, traceparent } = timed(gate, options);
+    const ask = { kind, body: takeSnapshot(request), deadline, signal, traceparent };
+    ({ decision } = answerTo(ask, await gate.transport.ask(ask)));
   } catch (error) {
     decision = unreadable(error);
   }
@@ -46,7 +45,7 @@ export async function decideBatch(
     requests = Array.from<DecisionRequest>(batch);
     if (requests.length > MAX_BATCH_SIZE)
       throw new JsonError(`A batch holds at most ${MAX_BATCH_SIZE} requests.`);
-    decisions = await askEach(gate, requests, beginCall(gate, options));
+    decisions = await askEach(gate, requests, timed(gate, options));
   } catch (error) {
     decisions = requests.map(() => unreadable(error));
   }
@@ -54,7 +53,7 @@ export async function decideBatch(
   return decisions;
 }
 
-async function askEach(gate: Gate, requests: DecisionRequest[], call: Call): Promise<Decision[]> {
+async function askEach(gate: Gate, requests: DecisionRequest[], options: Timed): Promise<Decision[]> {
   const sendable: Snapshot[] = [];
   const refusals = requests.map((request) => {
     try {
@@ -64,11 +63,14 @@ async function askEach(gate: Gate, requests: DecisionRequest[], call: Call): Pro
       return unreadable(error);
     }
   });
-  const answers = sendable.length === 0 ? [] : await askMany(gate.channels.decisions, sendable, call);
-  return refusals.map((refusal) => refusal ?? answers.shift() ?? undecided("malformed_response"));
+  const ask: Ask = { ...options, kind: "batch", body: { requests: sendable } };
+  if (sendable.length === 0) return refusals.filter((refusal) => refusal !== undefined);
+  const reply = await gate.transport.ask(ask);
+  let next = 0;
+  return refusals.map((refusal) => refusal ?? answerTo(ask, reply, next++).decision);
 }
 
-function beginCall(gate: Gate, options: CallOptions): Call {
+function timed(gate: Gate, options: CallOptions): Timed {
   const { signal, traceparent } = readCallOptions(options);
   return { deadline: performance.now() + gate.timeoutMs, signal, traceparent };
 }

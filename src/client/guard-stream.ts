@@ -1,8 +1,8 @@
 import { types } from "node:util";
 import type { Allow } from "../protocol/decision.js";
-import { conclude } from "./conclude.js";
 import type { StreamAction } from "./guard-options.js";
 import { type Ending, type GuardResult, type Ran, ran, withheld } from "./guard-result.js";
+import { finish } from "./guard.js";
 import type { GuardedCall } from "./guarded-call.js";
 import { HeldStream } from "./held-result.js";
 import { unreadable } from "./request.js";
@@ -50,7 +50,7 @@ async function* passOn<Args extends object, Chunk, Substitute>(
     ending = { status: withReader ? "outcome_unknown" : call.classify(error, allow), error };
   } finally {
     // If the reader left in the middle, nobody knows how far the action got.
-    await call.settle(withReader ? "outcome_unknown" : ending.status, allow);
+    await call.report(withReader ? "outcome_unknown" : ending.status, allow);
   }
   return ran(ending, allow);
 }
@@ -67,14 +67,14 @@ async function* holdBack<Args extends object, Chunk, Substitute>(
       try {
         stream.add(chunk);
       } catch (error) {
-        await call.settle("outcome_unknown", allow);
+        await call.report("outcome_unknown", allow);
         return withheld("outcome_unknown", call.observed(unreadable(error)));
       }
     }
   } catch (error) {
     ending = { status: call.classify(error, allow), error };
   }
-  const result = await conclude(call, allow, ending, () => stream.hold());
+  const result = await finish(call, allow, ending, () => stream.hold());
   if (result.status !== "completed") return result as Ran<never>;
   for (const chunk of result.value) yield { status: "chunk", chunk };
   return { ...result, value: undefined };

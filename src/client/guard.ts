@@ -1,9 +1,15 @@
 import { types } from "node:util";
-import { conclude } from "./conclude.js";
+import type { Allow, Decision } from "../protocol/decision.js";
 import type { Action } from "./guard-options.js";
-import type { Ending, GuardResult } from "./guard-result.js";
+import { type Ending, type GuardResult, type Ran, ran, withheld } from "./guard-result.js";
 import type { GuardedCall } from "./guarded-call.js";
-import { type Held, HeldStream, holdValue } from "./held-result.js";
+import { type Held, HeldStream, holdError, holdValue } from "./held-result.js";
+import { undecided } from "./own-decision.js";
+import { unreadable } from "./request.js";
+
+type Release<Value> =
+  | { kind: "released"; released: Value }
+  | { kind: "withheld"; refusal: Exclude<Decision, Allow> };
 
 /** Runs `action` on a timely allow, and only then. */
 export async function guard<Args extends object, Value, Substitute>(
@@ -26,7 +32,45 @@ export async function guard<Args extends object, Value, Substitute>(
   } catch (error) {
     ending = { status: call.classify(error, decision), error };
   }
-  return conclude(call, decision, ending, holdsResult ? hold : undefined);
+  return finish(call, decision, ending, holdsResult ? hold : undefined);
+}
+
+/** Reports how the action ended and, given `hold`, releases its value or error only once that is checked. */
+export async function finish<Args extends object, Value, Substitute>(
+  call: GuardedCall<Args, Substitute>,
+  allow: Allow,
+  ending: Ending<Value>,
+  hold?: (value: Value) => Held<Value>,
+): Promise<Ran<Value>> {
+  const reported = call.report(ending.status, allow);
+  if (hold === undefined) return reported.then(() => ran(ending, allow));
+  const field = "error" in ending ? "error" : "value";
+  const outcome = await release<Args, unknown, Substitute>(call, () =>
+    "error" in ending ? holdError(ending.error) : hold(ending.value),
+  );
+  await reported;
+  if (outcome.kind === "withheld") return withheld(ending.status, outcome.refusal);
+  return ran({ ...ending, [field]: outcome.released }, allow);
+}
+
+async function release<Args extends object, Value, Substitute>(
+  call: GuardedCall<Args, Substitute>,
+  hold: () => Held<Value>,
+): Promise<Release<Value>> {
+  let held: Held<Value>;
+  try {
+    held = hold();
+  } catch (error) {
+    return { kind: "withheld", refusal: call.observed(unreadable(error)) };
+  }
+  const decision = await call.check(held.posted);
+  if (decision.outcome !== "allow") return { kind: "withheld", refusal: decision };
+  const replacement = decision.obligations.find((obligation) => obligation.type === "replace_result");
+  if (replacement === undefined) return { kind: "released", released: held.unchanged };
+  const released = held.replace(replacement.result);
+  return released === undefined
+    ? { kind: "withheld", refusal: call.observed(undecided("redaction_failed")) }
+    : { kind: "released", released };
 }
 
 function endingOf<Value>(value: Value, isFailure?: (value: Value) => boolean): Ending<Value> {

@@ -4,8 +4,6 @@ import type { Allow, Decision } from "../protocol/decision.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
 import { JsonError } from "../protocol/strict-json.js";
 import { ApprovalWait } from "./approval-wait.js";
-import { ACTION_OBLIGATIONS, type Answer, ask, askAboutResult } from "./ask.js";
-import type { Channel } from "./channel.js";
 import type { Fallbacks } from "./fallback.js";
 import type { ActionContext, StreamOptions } from "./guard-options.js";
 import { type RunOutcome, type Stopped, stopped } from "./guard-result.js";
@@ -13,13 +11,13 @@ import { notify, type Observer } from "./observer.js";
 import { undecided } from "./own-decision.js";
 import type { Reports } from "./reports.js";
 import { type DecisionRequest, type Snapshot, takeSnapshot } from "./request.js";
+import { ACTION_OBLIGATIONS, type Answer, answerTo, type Ask, type Transport } from "./transport.js";
 import { waitUntil } from "./waiting.js";
 
 /** What the guarded calls of one client share. */
 export interface Gate {
   readonly timeoutMs: number;
-  /** Apart, so that long waits and piled-up reports never take the connections that decisions need. */
-  readonly channels: Readonly<Record<"decisions" | "waits" | "followUps", Channel>>;
+  readonly transport: Transport;
   readonly reports: Reports;
   readonly fallbacks: Fallbacks;
   readonly observer: Observer;
@@ -78,7 +76,7 @@ export class GuardedCall<Args extends object, Substitute> {
     let answer = await this.#attempt();
     if (answer.decision.outcome !== "pending_approval" || waitForApprovalMs <= 0) return answer;
     this.#wasPending = true;
-    const wait = new ApprovalWait(this.#gate.channels.waits, this.#gate.timeoutMs, waitForApprovalMs, signal);
+    const wait = new ApprovalWait(this.#gate.transport, this.#gate.timeoutMs, waitForApprovalMs, signal);
     let announced: string | undefined;
     for (let over = false; !over && answer.decision.outcome === "pending_approval";) {
       const pending = answer.decision;
@@ -93,7 +91,7 @@ export class GuardedCall<Args extends object, Substitute> {
   /** The last look at the clock and the signal. If it gives an allow, dispatch without awaiting anything. */
   confirm({ decision, staleAt }: Answer): Decision {
     if (decision.outcome !== "allow") return decision;
-    if (this.#options.signal?.aborted || this.#gate.channels.decisions.closed) {
+    if (this.#options.signal?.aborted || this.#gate.transport.stopped) {
       return this.observed(undecided("aborted"));
     }
     const now = performance.now();
@@ -103,7 +101,7 @@ export class GuardedCall<Args extends object, Substitute> {
 
   /** Gives back whatever the service may have committed, and tries the fallback. */
   async stop(decision: Exclude<Decision, Allow>, { mayHaveCommitted }: Answer): Promise<Stopped<Substitute>> {
-    if (mayHaveCommitted) await this.#report("not_started", this.#deadline);
+    if (mayHaveCommitted) await this.#send("not_started", this.#deadline);
     const { fallback } = this.#options;
     const result = stopped(decision);
     // An outage does not undo the knowledge that a person must look first.
@@ -136,16 +134,18 @@ export class GuardedCall<Args extends object, Substitute> {
   }
 
   /** Reports the run, if one was opened. The time that the action took does not count against the wait. */
-  async settle(outcome: RunOutcome, allow: Allow): Promise<void> {
-    if (allow.run) await this.#report(outcome, performance.now() + this.#timeLeftAtDispatch);
+  async report(outcome: RunOutcome, allow: Allow): Promise<void> {
+    if (allow.run) await this.#send(outcome, performance.now() + this.#timeLeftAtDispatch);
   }
 
   /** Asks whether `result` may be released, under a deadline of its own. */
   async check(result: Json): Promise<Decision> {
     const { signal, traceparent } = this.#options;
-    const request = { ...this.#request, requestId: randomUUID(), result };
-    const call = { deadline: performance.now() + this.#gate.timeoutMs, signal, traceparent };
-    return this.observed((await askAboutResult(this.#gate.channels.followUps, request, call)).decision);
+    const { transport, timeoutMs } = this.#gate;
+    const body = { ...this.#request, requestId: randomUUID(), result };
+    const deadline = performance.now() + timeoutMs;
+    const ask: Ask = { kind: "result", body, deadline, signal, traceparent, followsUp: true };
+    return this.observed(answerTo(ask, await transport.ask(ask)).decision);
   }
 
   /** Shows the host a decision on its way. */
@@ -155,19 +155,20 @@ export class GuardedCall<Args extends object, Substitute> {
   }
 
   async #attempt(): Promise<Answer> {
-    const { timeoutMs, reports, channels } = this.#gate;
+    const { timeoutMs, reports, transport } = this.#gate;
     const { signal, traceparent } = this.#options;
     const deadline = (this.#deadline = performance.now() + timeoutMs);
     // Until an earlier attempt's report arrives, the service takes this one for a duplicate.
     const earlier = this.#runKey === undefined ? undefined : reports.flush(this.#runKey);
     if (earlier) await waitUntil(deadline - timeoutMs / 2, signal, earlier);
     this.#request.requestId = randomUUID();
-    const answer = await ask(channels.decisions, this.#request, { deadline, signal, traceparent });
+    const ask: Ask = { kind: "request", body: this.#request, deadline, signal, traceparent };
+    const answer = answerTo(ask, await transport.ask(ask));
     this.observed(answer.decision);
     return answer;
   }
 
-  #report(status: ReportedStatus, waitEnd: number): Promise<void> {
+  #send(status: ReportedStatus, waitEnd: number): Promise<void> {
     const firstTry = this.#gate.reports.send({ requestId: this.#request.requestId, status }, this.#runKey);
     return waitUntil(waitEnd, this.#options.signal, firstTry);
   }

@@ -20,34 +20,25 @@ export interface ClientOptions {
   metrics?: Pick<Registry, "getSingleMetric" | "registerMetric">;
 }
 
-export interface Settings extends ClientOptions {
-  url: URL;
+/** What a client needs whatever its transport. */
+export interface SharedSettings extends Pick<ClientOptions, "onDecision" | "metrics"> {
   timeoutMs: number;
+}
+
+export interface Settings extends SharedSettings, Pick<ClientOptions, "token" | "ca"> {
+  url: URL;
 }
 
 const NAMES = ["url", "token", "timeoutMs", "ca", "onDecision", "metrics"];
 
 /** Fills in the defaults. Throws a TypeError that names the first bad option. */
 export function readOptions(options: ClientOptions, environment: NodeJS.ProcessEnv): Settings {
-  demand(
-    typeof options === "object" && options !== null,
-    "The options must be an object, such as `{ url }`.",
-  );
-  for (const name of Object.keys(options)) {
-    demand(NAMES.includes(name), `There is no option ${quoted(name)}. The options are ${NAMES.join(", ")}.`);
-  }
+  const shared = readSharedOptions(options, NAMES);
   const {
     url = environment.FAILSHUT_URL || `http://127.0.0.1:${DEFAULT_PORT}`,
     token = environment.FAILSHUT_TOKEN || undefined,
-    timeoutMs = DEFAULT_TIMEOUT_MS,
     ca,
-    onDecision,
-    metrics,
   } = options;
-  demand(
-    typeof timeoutMs === "number" && timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS,
-    `\`timeoutMs\` must be a number from 1 to ${MAX_TIMEOUT_MS}.`,
-  );
   demand(
     token === undefined || typeof token === "function" || isToken(token),
     "`token` (or FAILSHUT_TOKEN) must be visible ASCII without spaces, or a function that gives such text.",
@@ -56,12 +47,32 @@ export function readOptions(options: ClientOptions, environment: NodeJS.ProcessE
     ca === undefined || String(ca).includes("-----BEGIN "),
     "`ca` must hold PEM certificates, not the name of a file.",
   );
+  return { ...shared, url: readUrl(url), token, ca };
+}
+
+/** Like `readOptions`, for options that may have only the given `names`. */
+export function readSharedOptions(
+  options: Partial<SharedSettings>,
+  names: readonly string[],
+): SharedSettings {
+  demand(
+    typeof options === "object" && options !== null,
+    `The options must be an object, such as \`{ ${names[0]} }\`.`,
+  );
+  for (const name of Object.keys(options)) {
+    demand(names.includes(name), `There is no option ${quoted(name)}. The options are ${names.join(", ")}.`);
+  }
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, onDecision, metrics } = options;
+  demand(
+    typeof timeoutMs === "number" && timeoutMs >= 1 && timeoutMs <= MAX_TIMEOUT_MS,
+    `\`timeoutMs\` must be a number from 1 to ${MAX_TIMEOUT_MS}.`,
+  );
   demand(onDecision === undefined || typeof onDecision === "function", "`onDecision` must be a function.");
   demand(
     metrics === undefined || typeof metrics?.registerMetric === "function",
     "`metrics` must be a prom-client registry.",
   );
-  return { url: readUrl(url), token, timeoutMs, ca, onDecision, metrics };
+  return { timeoutMs, onDecision, metrics };
 }
 
 /** Whether text fits in a header. Space around it, such as a file's last line break, does not count. */

@@ -1,5 +1,5 @@
 import { DEFAULT_VALID_FOR_MS, RUN_STATUSES } from "../protocol/constants.js";
-import type { Allow, Decision } from "../protocol/decision.js";
+import type { Decision } from "../protocol/decision.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { REASONS } from "../protocol/reasons.js";
 import { type JsonLimits, parseStrictJson } from "../protocol/strict-json.js";
@@ -28,13 +28,6 @@ export function readDecision(value: Json | undefined, digest: string): Decision 
     value.obligations ??= [];
   }
   return value as Decision;
-}
-
-/** Whether each obligation of an allow is both known here and accepted by the caller. */
-export function canHonour(allow: Allow, known: readonly string[], accepted: Json | undefined): boolean {
-  return allow.obligations.every(
-    ({ type }) => known.includes(type) && Array.isArray(accepted) && accepted.includes(type),
-  );
 }
 
 // Checked by hand because loading the schemas would double the client's start-up time.

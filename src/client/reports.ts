@@ -1,6 +1,6 @@
 import { REPORTED_STATUSES, type ReportedStatus } from "../protocol/constants.js";
 import { MINUTE, SECOND } from "../protocol/duration.js";
-import type { Channel } from "./channel.js";
+import type { Transport } from "./transport.js";
 
 /** What became of the attempt with this `requestId`. */
 export interface Report {
@@ -18,19 +18,18 @@ const MAX_RETRYING = 1000;
 const RETRY_FOR_MS = 5 * MINUTE;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5 * SECOND;
-const WORTH_RETRYING = [401, 408, 429];
 
 /** Delivers run reports, trying again for a bounded time from a bounded queue. */
 export class Reports {
-  readonly #channel: Channel;
+  readonly #transport: Transport;
   readonly #timeoutMs: number;
   readonly #onDrop: () => void;
   readonly #outstanding = new Map<string | undefined, Set<Promise<void>>>();
   readonly #wakers = new Map<() => void, string | undefined>();
   #retrying = 0;
 
-  constructor(channel: Channel, timeoutMs: number, onDrop: () => void) {
-    this.#channel = channel;
+  constructor(transport: Transport, timeoutMs: number, onDrop: () => void) {
+    this.#transport = transport;
     this.#timeoutMs = timeoutMs;
     this.#onDrop = onDrop;
   }
@@ -39,17 +38,16 @@ export class Reports {
   send({ requestId, status }: Report, key?: string): Promise<Delivery> {
     if (typeof requestId !== "string" || !REPORTED_STATUSES.includes(status))
       return Promise.resolve("refused");
-    const body = Buffer.from(JSON.stringify({ requestId, status }));
     const group = this.#outstanding.get(key) ?? new Set();
     return new Promise((resolve) => {
-      const delivered: Promise<void> = this.#deliver(body, key, () => resolve("retrying")).then(
-        (delivery) => {
-          if (delivery === "dropped") this.#onDrop();
-          group.delete(delivered);
-          if (group.size === 0) this.#outstanding.delete(key);
-          resolve(delivery);
-        },
-      );
+      const delivered: Promise<void> = this.#deliver({ requestId, status }, key, () =>
+        resolve("retrying"),
+      ).then((delivery) => {
+        if (delivery === "dropped") this.#onDrop();
+        group.delete(delivered);
+        if (group.size === 0) this.#outstanding.delete(key);
+        resolve(delivery);
+      });
       this.#outstanding.set(key, group.add(delivered));
     });
   }
@@ -66,27 +64,23 @@ export class Reports {
     return Promise.all([...this.#outstanding.keys()].flatMap((key) => this.flush(key) ?? []));
   }
 
-  async #deliver(body: Buffer, key: string | undefined, onRetry: () => void): Promise<Delivery> {
+  async #deliver(report: Report, key: string | undefined, onRetry: () => void): Promise<Delivery> {
     const giveUpAt = performance.now() + RETRY_FOR_MS;
-    let delivery = await this.#try(body);
+    let delivery = await this.#try(report);
     if (delivery !== "retrying") return delivery;
     if (this.#retrying >= MAX_RETRYING) return "dropped";
     onRetry();
     this.#retrying++;
     for (let pauseMs = FIRST_PAUSE_MS; delivery === "retrying"; pauseMs *= 2) {
       await this.#pause(Math.min(pauseMs, LONGEST_PAUSE_MS) * (1 + Math.random() / 2), key);
-      delivery = performance.now() < giveUpAt ? await this.#try(body) : "dropped";
+      delivery = performance.now() < giveUpAt ? await this.#try(report) : "dropped";
     }
     this.#retrying--;
     return delivery;
   }
 
-  async #try(body: Buffer): Promise<Delivery> {
-    const deadline = performance.now() + this.#timeoutMs;
-    const exchange = await this.#channel.send({ path: "/runs/report", body, deadline });
-    if (exchange.kind === "failure") return this.#channel.closed ? "dropped" : "retrying";
-    if (exchange.status === 200) return "recorded";
-    return exchange.status >= 500 || WORTH_RETRYING.includes(exchange.status) ? "retrying" : "refused";
+  #try(report: Report): Promise<Delivery> {
+    return this.#transport.report(report, performance.now() + this.#timeoutMs);
   }
 
   #pause(ms: number, key: string | undefined): Promise<void> {

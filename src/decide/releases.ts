@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Journal } from "../audit/journal.js";
+import { within } from "../protocol/deadline.js";
 import { MINUTE } from "../protocol/duration.js";
 import { type Attempt, type Receipts, StoreError } from "../state/index.js";
 
@@ -11,12 +12,14 @@ const GIVE_UP_MS = 5 * MINUTE;
 
 /**
  * Gives back what a commit took, or may have taken, for an allow that was never sent.
- * One that is lost leaves a use spent or a key taken, which lets nothing run.
+ * One that is lost leaves a use spent, a key taken, or a session as if the action had run.
  */
 export class Releases {
   private readonly receipts: Receipts;
   private readonly journal: Journal;
   private readonly waiting = new Set<Promise<void>>();
+  /** Those of one session go one by one, since each rewrites it. */
+  private readonly lastInSession = new Map<string, Promise<void>>();
   private closing = false;
 
   constructor(receipts: Receipts, journal: Journal) {
@@ -25,11 +28,27 @@ export class Releases {
   }
 
   /** Never rejects. Keeps trying while the store is away. */
-  release(attempt: Attempt): Promise<void> {
+  release(attempt: Attempt, session: string | undefined): Promise<void> {
     if (this.waiting.size >= MAX_WAITING) return Promise.resolve();
-    const work = this.keepTrying(attempt).finally(() => this.waiting.delete(work));
+    const giveUpAt = performance.now() + GIVE_UP_MS;
+    const before = session === undefined ? undefined : this.lastInSession.get(session);
+    const work: Promise<void> = Promise.resolve(before)
+      .then(() => this.keepTrying(attempt, giveUpAt))
+      .finally(() => {
+        this.waiting.delete(work);
+        if (session !== undefined && this.lastInSession.get(session) === work)
+          this.lastInSession.delete(session);
+      });
     this.waiting.add(work);
+    if (session !== undefined) this.lastInSession.set(session, work);
     return work;
+  }
+
+  /** Rejects unless all that this replica has to give back in a session is back by the deadline. */
+  async finishedIn(session: string, deadline: number): Promise<void> {
+    const last = this.lastInSession.get(session);
+    if (last && (await within(last, deadline)) === "late")
+      throw new StoreError("An allow that was never sent is still being taken out of the session.");
   }
 
   /** Gives each that is waiting one last try. */
@@ -38,32 +57,19 @@ export class Releases {
     await Promise.all(this.waiting);
   }
 
-  private async keepTrying(attempt: Attempt): Promise<void> {
+  private async keepTrying(attempt: Attempt, giveUpAt: number): Promise<void> {
     const { caller: by, requestId, decision } = attempt;
-    for (
-      const giveUpAt = performance.now() + GIVE_UP_MS;
-      performance.now() < giveUpAt;
-      await sleep(PAUSE_MS)
-    ) {
+    while (performance.now() < giveUpAt) {
       const last = this.closing;
       try {
         const { changed, run } = await this.receipts.release(attempt, performance.now() + TRY_MS);
-        const status = "not_started";
-        if (changed)
-          this.journal.note({
-            event: "run",
-            id: randomUUID(),
-            change: "released",
-            status,
-            by,
-            decision,
-            requestId,
-            run,
-          });
+        const released = { event: "run", change: "released", status: "not_started" } as const;
+        if (changed) this.journal.note({ ...released, id: randomUUID(), by, decision, requestId, run });
         return;
       } catch (error) {
         if (last || !(error instanceof StoreError)) return;
       }
+      await sleep(PAUSE_MS);
     }
   }
 }

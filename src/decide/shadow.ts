@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Journal } from "../audit/journal.js";
-import { evaluate, type Facts, type Verdict } from "../rules/index.js";
 import type { Policy } from "../policy/index.js";
 import { pauseEvery } from "../protocol/pause.js";
 import type { Outcome } from "../protocol/reasons.js";
-import { outcomeOf } from "./assess.js";
-import type { Case } from "./case.js";
-import { ask } from "./pose.js";
+import { evaluate, outcomeOf, type ValidRequest } from "../rules/index.js";
+import type { Stop } from "./answer.js";
+import type { AcceptedCall } from "./call.js";
+import { noFacts } from "./facts/gather.js";
+import type { Draft } from "./trail.js";
+import { checkAction } from "./validate.js";
 
 const MAX_QUEUED = 2000;
 const MAX_QUEUED_BYTES = 16 * 1024 * 1024;
@@ -15,11 +17,18 @@ const SLICE_MS = 2;
 
 export type Comparison = "same" | "different" | "dropped";
 
+interface Offer {
+  readonly draft: Draft;
+  readonly caller: AcceptedCall["caller"];
+  readonly bytes: number;
+  readonly policy: Policy;
+}
+
 /** Asks the shadow bundle what it would have said, after the reply and on the facts already gathered. */
 export class Shadow {
   private readonly journal: Journal;
   private readonly clock: () => number;
-  private readonly queue: { current: Case; policy: Policy }[] = [];
+  private readonly queue: Offer[] = [];
   private queuedBytes = 0;
   /** How the comparisons have gone since the start. */
   readonly tally: Record<Comparison, number> = { same: 0, different: 0, dropped: 0 };
@@ -29,15 +38,18 @@ export class Shadow {
     this.clock = clock;
   }
 
-  offer(current: Case, policy: Policy): void {
-    if (current.ruled === undefined) return;
-    const { bytes } = current.call;
-    if (this.queue.length >= MAX_QUEUED || this.queuedBytes + bytes > MAX_QUEUED_BYTES) {
-      this.tally.dropped++;
-      return;
+  offer(call: AcceptedCall, drafts: readonly Draft[], policy: Policy): void {
+    const bytes = Math.ceil(call.bytes / drafts.length);
+    for (const draft of drafts) {
+      // The active bundle had no say in this one.
+      if (draft.gathered === undefined && draft.answer.reply.outcome !== "deny") continue;
+      if (this.queue.length >= MAX_QUEUED || this.queuedBytes + bytes > MAX_QUEUED_BYTES) {
+        this.tally.dropped++;
+        continue;
+      }
+      this.queuedBytes += bytes;
+      if (this.queue.push({ draft, caller: call.caller, bytes, policy }) === 1) void this.drain();
     }
-    this.queuedBytes += bytes;
-    if (this.queue.push({ current, policy }) === 1) void this.drain();
   }
 
   private async drain(): Promise<void> {
@@ -46,23 +58,22 @@ export class Shadow {
     for (let next = this.queue[0]; next; next = this.queue[0]) {
       await pause();
       try {
-        this.tally[this.compare(next.current, next.policy)]++;
+        this.tally[this.compare(next)]++;
       } catch {
         this.tally.dropped++;
       }
-      this.queuedBytes -= next.current.call.bytes;
+      this.queuedBytes -= next.bytes;
       this.queue.shift();
     }
   }
 
-  private compare(current: Case, policy: Policy): Comparison {
-    const { id: decision, request, ruled: active } = current;
-    if (request === undefined || active === undefined) return "dropped";
-    const question = ask(policy, current, request);
-    const verdict = "answer" in question ? undefined : evaluate(question, current.facts ?? this.noFacts());
-    const shadow: Outcome = verdict ? outcomeOf(verdict) : "deny";
+  private compare({ draft, caller, policy }: Offer): Comparison {
+    const { id: decision, request } = draft;
+    if (request.sent === undefined) return "dropped";
+    const active = this.ask(request.kind === "valid" ? request : request.stop, draft).outcome;
+    const { outcome: shadow, rules } = this.ask(checkAction(policy, caller, request.sent), draft);
     if (shadow === active) return "same";
-    const { action } = request;
+    const { action } = request.sent;
     const version = policy.bundleVersion;
     this.journal.note({
       event: "shadow",
@@ -72,17 +83,22 @@ export class Shadow {
       version,
       active,
       shadow,
-      rules: rulesOf(verdict),
+      rules,
     });
     return "different";
   }
 
-  private noFacts(): Facts {
-    return { now: this.clock(), checks: new Map(), session: "unread", emergencies: "unread" };
+  /** What the rules alone say. */
+  private ask(
+    request: ValidRequest | Stop,
+    { gathered }: Draft,
+  ): { outcome: Outcome; rules: readonly string[] } {
+    if (request.kind === "stop") {
+      if (request.reply.outcome !== "deny") throw new Error("The request could not be checked.");
+      return { outcome: "deny", rules: [] };
+    }
+    const verdict = evaluate(request, gathered?.facts ?? noFacts(request, this.clock()));
+    const rules = verdict.kind === "unknown" ? verdict.unknown.map(({ rule }) => rule) : verdict.rules;
+    return { outcome: outcomeOf(verdict), rules };
   }
-}
-
-function rulesOf(verdict: Verdict | undefined): readonly string[] {
-  if (verdict === undefined) return [];
-  return verdict.kind === "undecided" ? verdict.doubts.map(({ rule }) => rule) : verdict.rules;
 }

@@ -1,9 +1,9 @@
-import type { Logger } from "pino";
 import type { Journal } from "../audit/journal.js";
 import { Catalog, folderSource, type Policy, storeSource } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
 import { forbiddenUses, missingVariables } from "../checks/remote/allowlist.js";
 import { type Store, VersionRecords } from "../state/index.js";
+import type { Log } from "./resources.js";
 
 export interface CatalogSettings {
   /** A folder, or `store`. */
@@ -17,7 +17,7 @@ interface CatalogParts {
   readonly store: Store;
   readonly journal: Journal;
   readonly checker: Pick<Checker, "prepare">;
-  readonly log: Pick<Logger, "info" | "warn" | "error">;
+  readonly log: Log;
   readonly onFailure: () => void;
 }
 

@@ -1,14 +1,12 @@
 import { Type } from "@sinclair/typebox";
 import type { FastifyRequest } from "fastify";
-import { type AcceptedCall, type Call, failed, type Ruling } from "../decide/index.js";
+import { type AcceptedCall, type Call, failed, type Stop, traceIdOf } from "../decide/index.js";
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, TIMEOUT_HEADER } from "../protocol/constants.js";
 import { sha256 } from "../protocol/digest.js";
 import { describeFault } from "../protocol/fault.js";
 import { Refusal, REFUSAL_STATUSES } from "../protocol/refusal.js";
 import { principalOf } from "./access.js";
 import { bytesOf, unreadable } from "./body.js";
-
-const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)/;
 
 export const CallHeaders = Type.Object({
   "Failshut-Timeout-Ms": Type.Optional(
@@ -38,20 +36,20 @@ export function unreadCall(request: FastifyRequest): Call {
   return callOf(request, DEFAULT_TIMEOUT_MS, request.principal, undefined);
 }
 
-/** A call that failed on its way to the pipeline: what is known of it, its ruling and its status. */
+/** A call that failed on its way to the engine: what is known of it, its answer and its status. */
 export function refuseCall(
   request: FastifyRequest,
   error: unknown,
-): { call: Call; ruling: Ruling; status: number } {
+): { call: Call; stop: Stop; status: number } {
   const digest = Buffer.isBuffer(request.body) ? sha256(request.body) : undefined;
   const call = callOf(request, DEFAULT_TIMEOUT_MS, request.principal, digest);
   const refusal = error instanceof Refusal ? error : unreadable(error);
-  if (refusal) return { call, ruling: rulingOn(refusal), status: REFUSAL_STATUSES[refusal.kind] };
+  if (refusal) return { call, stop: stopFor(refusal), status: REFUSAL_STATUSES[refusal.kind] };
   const layer = request.principal ? "request" : "credentials";
-  return { call, ruling: failed(layer, "throws", { cause: describeFault(error) }), status: 503 };
+  return { call, stop: failed(layer, "throws", { cause: describeFault(error) }), status: 503 };
 }
 
-function rulingOn({ kind, message }: Refusal): Ruling {
+function stopFor({ kind, message }: Refusal): Stop {
   if (kind === "unauthenticated") return failed("credentials", "malformed");
   if (kind === "forbidden") return failed("credentials", "unavailable", { cause: message }, message);
   if (kind === "unavailable") return failed("request", "full");
@@ -66,13 +64,11 @@ function callOf<Caller, Digest>(
   digest: Digest,
 ): Omit<Call, "caller" | "digest"> & { caller: Caller; digest: Digest } {
   const { arrivedAt, headers, socket } = request;
-  const traceId =
-    typeof headers.traceparent === "string" ? TRACEPARENT.exec(headers.traceparent)?.[1] : undefined;
   const bytes = bytesOf(request).length;
   return {
     arrivedAt,
     deadline: arrivedAt + timeoutMs,
-    traceId,
+    traceId: traceIdOf(headers.traceparent),
     caller,
     digest,
     bytes,

@@ -1,4 +1,5 @@
-import type { Admission, Decider, Explainer } from "../decide/index.js";
+import type { Admission } from "../decide/index.js";
+import type { Engine } from "../engine/engine.js";
 import type { Directory } from "../identity/index.js";
 import type { Operations } from "../operations/index.js";
 
@@ -6,8 +7,7 @@ import type { Operations } from "../operations/index.js";
 export interface Services extends Operations {
   readonly directory: Directory;
   readonly admission: Admission;
-  readonly decider: Decider;
-  readonly explainer: Explainer;
+  readonly engine: Engine;
   readonly metrics: { readonly contentType: string; metrics(): Promise<string> };
   readonly health: Health;
   /** Where others reach the service, if the operator has said. */

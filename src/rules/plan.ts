@@ -1,16 +1,18 @@
-import { fingerprint } from "../protocol/digest.js";
-import { type Proposal, proposalOf } from "./proposal.js";
-import { type Facts, phaseOf, type Question } from "./question.js";
-import type { Charge, Permit } from "./verdict.js";
+import { Budget, toJson, Unknown } from "../cel/index.js";
+import type { Approval, Requirement } from "../protocol/approval.js";
+import { canonicalJson, fingerprint } from "../protocol/digest.js";
+import type { Json, JsonObject } from "../protocol/json.js";
+import { type Facts, phaseOf, scopeOf, type ValidRequest, withProperties } from "./scope.js";
+import type { ApprovalNeed, Charge, Pass } from "./verdict.js";
 
-/** A permit for one form of a request: as it was sent, or as redacted. */
-export interface Form {
-  readonly question: Question;
+/** The rules have passed one form of a request: as it was sent, or as redacted. */
+export interface Evaluation {
+  readonly request: ValidRequest;
   readonly facts: Facts;
-  readonly permit: Permit;
+  readonly verdict: Pass;
 }
 
-/** Plain data: what the store must hold and take for a permit to become an allow. */
+/** Plain data: what the store must hold and take for a pass to become an allow. */
 export interface Plan {
   readonly proposal: Proposal | undefined;
   readonly charges: readonly Charge[];
@@ -20,8 +22,8 @@ export interface Plan {
 
 export interface RunPlan {
   readonly id: string;
-  /** Names the deed itself, whatever its key. Only irreversible actions have one. */
-  readonly deed: string | undefined;
+  /** Names what is done, whatever its key. Only irreversible actions take a lock. */
+  readonly lock: string | undefined;
   readonly timeoutMs: number;
   readonly subject: string;
   readonly action: string;
@@ -40,24 +42,26 @@ export interface SessionChange {
 }
 
 /** `final` is the form that will run. Whatever either form calls for applies. */
-export function planOf(sent: Form, final: Form): Plan {
-  const { question, facts } = sent;
-  const needsApproval = sent.permit.approvals.length > 0 || final.permit.approvals.length > 0;
+export function planOf(original: Evaluation, final: Evaluation): Plan {
+  const { request, facts } = original;
+  const needsApproval = original.verdict.approvals.length > 0 || final.verdict.approvals.length > 0;
   return {
-    proposal: needsApproval ? proposalOf(sent, final) : undefined,
+    proposal: needsApproval ? proposalOf(original, final) : undefined,
     charges:
-      sent === final ? sent.permit.charges : largest([...sent.permit.charges, ...final.permit.charges]),
-    run: runOf(question),
-    session: question.result === undefined ? allowedIn(question, facts) : scoresOf(question, facts),
+      original === final
+        ? original.verdict.charges
+        : largest([...original.verdict.charges, ...final.verdict.charges]),
+    run: runOf(request),
+    session: request.result === undefined ? allowedIn(request, facts) : scoresOf(request, facts),
   };
 }
 
 /** All that a result or a denied request leaves in its session. */
-export function scoresOf(question: Question, facts: Facts): SessionChange | undefined {
-  const id = question.request.session;
+export function scoresOf(request: ValidRequest, facts: Facts): SessionChange | undefined {
+  const id = request.sent.session;
   if (id === undefined) return undefined;
   const scores: [string, number | null][] = [];
-  for (const { checks } of phaseOf(question).layers) {
+  for (const { checks } of phaseOf(request).layers) {
     for (const check of checks) {
       const fact = facts.checks.get(check.id);
       if (check.accumulate && fact) scores.push([check.id, fact.status === "done" ? fact.score : null]);
@@ -66,21 +70,21 @@ export function scoresOf(question: Question, facts: Facts): SessionChange | unde
   return scores.length > 0 ? { id, labels: [], count: undefined, scores } : undefined;
 }
 
-function allowedIn(question: Question, facts: Facts): SessionChange | undefined {
-  const { labels, counted, name } = question.action;
-  const scored = scoresOf(question, facts);
-  const id = question.request.session;
+function allowedIn(request: ValidRequest, facts: Facts): SessionChange | undefined {
+  const { labels, counted, name } = request.action;
+  const scored = scoresOf(request, facts);
+  const id = request.sent.session;
   if (id === undefined || (labels.length === 0 && !counted)) return scored;
   return { id, labels, count: counted ? name : undefined, scores: scored ? scored.scores : [] };
 }
 
-function runOf({ request, action, args, result }: Question): RunPlan | undefined {
-  const { subject, resource, session, runKey } = request;
+function runOf({ sent, action, args, result }: ValidRequest): RunPlan | undefined {
+  const { subject, resource, session, runKey } = sent;
   if (runKey === undefined || action.consequence === "none" || result !== undefined) return undefined;
-  const deed = [subject.id, action.name, resource?.type, resource?.id, args.json];
+  const what = [subject.id, action.name, resource?.type, resource?.id, args.json];
   return {
     id: fingerprint([subject.id, runKey]),
-    deed: action.consequence === "irreversible" ? fingerprint(deed) : undefined,
+    lock: action.consequence === "irreversible" ? fingerprint(what) : undefined,
     timeoutMs: action.runTimeoutMs,
     subject: subject.id,
     action: action.name,
@@ -93,4 +97,102 @@ function runOf({ request, action, args, result }: Question): RunPlan | undefined
 function largest(charges: Charge[]): Charge[] {
   charges.sort((a, b) => a.amount - b.amount);
   return [...new Map(charges.map((charge) => [charge.window, charge])).values()];
+}
+
+/** What reviewers are asked, and on what terms. */
+export interface Proposal {
+  /** Requests with the same scope share a proposal, and its grant. */
+  readonly scope: string;
+  readonly pendingForMs: number;
+  readonly terms: Terms;
+}
+
+export type Terms = Pick<
+  Approval,
+  | "caller"
+  | "subject"
+  | "action"
+  | "description"
+  | "consequence"
+  | "resource"
+  | "session"
+  | "args"
+  | "excluded"
+  | "uses"
+  | "grantForMs"
+> & { requirements: Omit<Requirement, "votes">[] };
+
+function proposalOf(original: Evaluation, final: Evaluation): Proposal {
+  const { caller, sent, action, args } = final.request;
+  const needs = [...original.verdict.approvals, ...final.verdict.approvals];
+  const excluded = [
+    ...new Set([caller.id, sent.subject.id, ...needs.flatMap((need) => need.excluded)]),
+  ].sort();
+  const shownArgs = action.args.mask(args.json);
+  const byRule = new Map(needs.map((need) => [need.rule.id, need]));
+  const smallest = (term: "uses" | "grantForMs" | "pendingForMs"): number =>
+    Math.min(...needs.map((need) => need.rule[term]));
+  return {
+    scope: fingerprint({
+      caller: caller.id,
+      subject: withProperties(sent.subject),
+      action: action.name,
+      resource: withProperties(sent.resource ?? {}),
+      session: sent.session,
+      args: needs.every((need) => need.scope) ? undefined : [original.request.args.json, args.json],
+      rules: [...new Set(needs.map((need) => canonicalJson([need.rule.definition, need.scope])))].sort(),
+      // Or a grant could be used for a request that its reviewer may not approve.
+      excluded,
+    }),
+    pendingForMs: smallest("pendingForMs"),
+    terms: {
+      caller: caller.id,
+      subject: sent.subject,
+      action: action.name,
+      description: action.description,
+      consequence: action.consequence,
+      resource: sent.resource,
+      session: sent.session,
+      args: shownArgs,
+      requirements: [...byRule.values()].map((need) => requirementOf(need, final, shownArgs)),
+      excluded,
+      uses: smallest("uses"),
+      grantForMs: smallest("grantForMs"),
+    },
+  };
+}
+
+function requirementOf(
+  need: ApprovalNeed,
+  final: Evaluation,
+  shownArgs: JsonObject,
+): Terms["requirements"][number] {
+  const { id, description, message, when, roles, quorum, scope } = need.rule;
+  const values = scope && shownScope(need, final, shownArgs);
+  return {
+    rule: id,
+    description: description ?? message,
+    when: when?.source,
+    unsure: need.unsure,
+    roles: [...roles],
+    quorum,
+    scope: scope?.map(({ source }, index) => ({ expression: source, value: values?.[index] ?? null })),
+  };
+}
+
+/** Worked out afresh from the args that reviewers see, so that a scope cannot show what those hide. */
+function shownScope(
+  { rule }: ApprovalNeed,
+  { request, facts }: Evaluation,
+  shownArgs: JsonObject,
+): Json[] | undefined {
+  const layer = request.action.request.layers.find(({ approval }) => approval.includes(rule));
+  if (layer === undefined) return undefined;
+  const masked = canonicalJson(shownArgs) !== canonicalJson(request.args.json);
+  const args = masked ? { valid: true as const, json: shownArgs, value: shownArgs } : request.args;
+  const scope = scopeOf(layer, { ...request, args }, facts, new Budget());
+  return rule.scope?.map((program) => {
+    const value = program.run(scope);
+    return value instanceof Unknown ? null : (toJson(value) ?? null);
+  });
 }

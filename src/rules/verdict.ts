@@ -1,9 +1,10 @@
-import type { Check } from "../policy/check-model.js";
+import type { Check } from "../policy/index.js";
 import type { ApprovalRule } from "../policy/model.js";
 import type { Json } from "../protocol/json.js";
+import type { Outcome } from "../protocol/reasons.js";
 
-/** What the rules say. Approvals, limits and runs still stand between a permit and an allow. */
-export type Verdict = Denial | Undecided | Permit;
+/** What the rules say. Approvals, limits and runs still stand between a pass and an allow. */
+export type Verdict = Denial | NoVerdict | Pass;
 
 export interface Denial {
   readonly kind: "deny";
@@ -12,13 +13,14 @@ export interface Denial {
   readonly message: string | undefined;
 }
 
-export interface Undecided {
-  readonly kind: "undecided";
-  readonly doubts: readonly Doubt[];
+/** A rule that matters has no value. */
+export interface NoVerdict {
+  readonly kind: "unknown";
+  readonly unknown: readonly UnknownRule[];
 }
 
 /** Why one rule has no value. */
-export interface Doubt {
+export interface UnknownRule {
   readonly rule: string;
   readonly missing: readonly string[];
   /** Set if the rule would have had no value even with the missing facts. Never quotes the request. */
@@ -26,8 +28,8 @@ export interface Doubt {
   readonly overBudget?: boolean;
 }
 
-export interface Permit {
-  readonly kind: "permit";
+export interface Pass {
+  readonly kind: "pass";
   readonly rules: readonly string[];
   readonly approvals: readonly ApprovalNeed[];
   readonly charges: readonly Charge[];
@@ -53,4 +55,16 @@ export interface Charge {
   readonly windowMs: number;
   readonly amount: number;
   readonly max: number;
+}
+
+/** What the rules alone say, before grants, limits and runs are looked at. */
+export function outcomeOf(verdict: Verdict): Outcome {
+  switch (verdict.kind) {
+    case "deny":
+      return "deny";
+    case "unknown":
+      return "indeterminate";
+    case "pass":
+      return verdict.approvals.length > 0 ? "pending_approval" : "allow";
+  }
 }

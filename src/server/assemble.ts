@@ -1,14 +1,14 @@
 import { Journal, type Observer } from "../audit/journal.js";
 import type { Catalog } from "../catalog/index.js";
-import { Admission, Decider, Explainer } from "../decide/index.js";
+import { Admission } from "../decide/index.js";
+import { Engine } from "../engine/engine.js";
 import { openCatalog } from "../engine/open-catalog.js";
+import type { Resources } from "../engine/resources.js";
 import type { Services } from "../http/services.js";
 import { createOperations, ShadowReport } from "../operations/index.js";
 import { describeFault } from "../protocol/fault.js";
-import { Ledger, Receipts } from "../state/index.js";
 import type { Log } from "./log.js";
 import type { Metrics } from "./metrics/index.js";
-import type { Resources } from "./resources.js";
 import type { Settings } from "./settings.js";
 
 export interface Surroundings {
@@ -49,30 +49,27 @@ export async function assemble(
     onFailure: () => metrics.reloaded("policy", false),
   });
 
-  const receipts = new Receipts(store);
-  const ledger = new Ledger(store, directory);
   const { maxInFlight } = settings;
   const admission = new Admission(maxInFlight);
-  const decider = new Decider({ catalog, checker, ledger, receipts, journal, clock: Date.now });
+  const engine = new Engine({ catalog, checker, store, journal, roster: directory, clock: Date.now });
   const services = {
     directory,
     admission,
-    decider,
-    explainer: new Explainer({ catalog, checker, ledger, clock: Date.now }),
+    engine,
     ...createOperations({ store, roster: directory, catalog, journal, shadowReport }),
     metrics: metrics.expose({
       catalog,
       store,
-      trail,
+      trail: journal,
       admission,
-      decider,
+      engine,
       maxInFlight,
       roster: directory,
     }),
     health: {
       draining: false,
       report: () => ({
-        trail: trail.healthy,
+        trail: journal.healthy,
         store: store.available,
         policy: catalog.policies.active !== undefined,
       }),

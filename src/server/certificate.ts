@@ -56,7 +56,7 @@ export function followCertificate(
     seen = renewed.pem.cert;
     metrics.certificateExpiresAt = renewed.expiresAt;
     metrics.reloaded("certificate", true);
-    log.info("The certificate was reloaded.");
+    log.info({}, "The certificate was reloaded.");
   }
 
   function refuse({ message: cause }: Error): void {

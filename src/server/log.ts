@@ -1,8 +1,9 @@
-import { type Logger, pino } from "pino";
+import { pino } from "pino";
+import type { Log } from "../engine/resources.js";
 
 const MAX_BACKLOG_BYTES = 1024 * 1024;
 
-export type Log = Pick<Logger, "info" | "warn" | "error">;
+export type { Log };
 
 process.stderr.on("error", () => {});
 

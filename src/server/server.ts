@@ -2,13 +2,13 @@ import type { Server as TlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Catalog } from "../catalog/index.js";
+import { closeResources, openResources, type Resources } from "../engine/resources.js";
 import { createApp } from "../http/app.js";
 import { type Assembly, assemble } from "./assemble.js";
 import { followCertificate, readCertificate } from "./certificate.js";
 import { drain } from "./drain.js";
 import { createLog, type Log } from "./log.js";
 import { Metrics } from "./metrics/index.js";
-import { closeResources, openResources, type Resources } from "./resources.js";
 import { conflictIn, type Settings } from "./settings.js";
 import type { ApprovalWebhook } from "./webhook.js";
 
@@ -36,7 +36,7 @@ export async function startServer(
   let assembly: Assembly | undefined;
 
   async function closeParts(): Promise<void> {
-    await Promise.all([assembly?.catalog.close(), assembly?.services.decider.close(), webhook?.close()]);
+    await Promise.all([assembly?.catalog.close(), assembly?.services.engine.close(), webhook?.close()]);
     await closeResources(resources);
   }
 

@@ -1,10 +1,9 @@
 import ipaddr from "ipaddr.js";
+import type { CatalogSettings } from "../engine/open-catalog.js";
+import type { ResourceSettings } from "../engine/resources.js";
 
 /** What `failshut serve` is told, by flag or by variable. */
-export interface Settings {
-  /** A folder, or `store`. */
-  readonly policies: string;
-  readonly floor?: string;
+export interface Settings extends CatalogSettings, ResourceSettings {
   readonly host: string;
   readonly port: number;
   readonly tlsCert?: string;
@@ -14,34 +13,8 @@ export interface Settings {
   readonly drainDelay: number;
   readonly logLevel: string;
 
-  readonly credentials?: string;
-  readonly adminToken?: string;
-  readonly oidcIssuer?: string;
-  readonly oidcAudience?: string;
-  readonly oidcRolesClaim: string;
-  readonly oidcSubjectsClaim?: string;
-  readonly oidcJwksUrl?: string;
-
-  readonly redis?: string;
-  readonly namespace: string;
   readonly ephemeral?: boolean;
-  readonly redisEpoch?: string;
-  readonly redisUsername?: string;
-  readonly redisPassword?: string;
-  readonly redisTls?: boolean;
-  readonly redisCa?: string;
-  readonly redisSentinelMaster?: string;
-  readonly redisSentinelPassword?: string;
-  readonly redisCluster?: boolean;
-
-  /** A folder, or `-`. */
   readonly audit: string;
-  readonly auditKey?: string;
-  readonly auditFileMb: number;
-  readonly auditKeepFiles?: number;
-
-  readonly checkHosts: readonly string[];
-  readonly checkEnv: readonly string[];
   readonly approvalWebhook?: string;
   readonly approvalWebhookSecret?: string;
 }

@@ -2,7 +2,7 @@ export { ApprovalRecords, noSuchApproval, type Voted } from "./approvals/approva
 export type { Grant, Pending, Rejected } from "./approvals/standing.js";
 export type { Ballot } from "./approvals/votes.js";
 export { EmergencyRecords, type EmergencyRecord } from "./emergencies.js";
-export { Ledger, type Obstacle, type Reading } from "./ledger.js";
+export { type Conditions, Ledger, type LedgerResult } from "./ledger.js";
 export type { Paging } from "./listing.js";
 export { type Attempt, Receipts } from "./receipts.js";
 export { RecordError } from "./record-kind.js";

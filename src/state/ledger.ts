@@ -1,42 +1,42 @@
-import type { Charge, Facts, Plan, Proposal, SessionChange } from "../rules/index.js";
 import type { RunStatus } from "../protocol/constants.js";
+import type { Charge, Plan, Proposal, SessionChange } from "../rules/index.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { type Grant, type Pending, type Rejected, standingOf } from "./approvals/standing.js";
 import type { Roster } from "./approvals/status.js";
-import { emergencyKey, inForce } from "./emergencies.js";
 import { type Attempt, issueReceipt, RECEIPT, receiptId } from "./receipts.js";
-import type { Held } from "./record-kind.js";
-import { DEED, openRun, RUN, statusOfRun } from "./runs/record.js";
-import { changeSession, SESSION, sessionFacts, sessionId, type SessionRecord } from "./sessions.js";
+import { LOCK, openRun, RUN, statusOfRun } from "./runs/record.js";
+import { addToSession, SESSION, sessionId } from "./sessions.js";
 import {
   type Commit,
   type CommitResult,
   type Operation,
   type Quota,
   type Store,
+  type StoredRecord,
   StoreError,
 } from "./store/store.js";
 
 const WINDOWS: Quota = { list: "window:all", max: 10_000_000 };
 
-/** The facts that were read for a decision, and the conditions under which they still hold. */
-export interface Reading {
-  readonly session: Facts["session"];
-  readonly emergencies: readonly string[];
+/** What must still hold at a commit, for a fact that was read from the store to be true. */
+export interface Conditions {
+  /** Each key still holds this record, or still none. */
+  readonly records: ReadonlyMap<string, StoredRecord | undefined>;
+  /** The store has lost nothing since. */
   readonly stamp: string;
-  readonly heldSession: Held<SessionRecord> | undefined;
-  readonly unchanged: readonly Operation[];
+  /** The store's clock has not reached this. */
+  readonly before?: number | undefined;
 }
 
-export type Obstacle =
+export type LedgerResult =
+  | { readonly status: "committed" }
+  | { readonly status: "late" | "full" }
   /** Something that was read has changed. `key` is what is being fought over. */
   | { readonly status: "conflict"; readonly key: string }
   | { readonly status: "duplicate"; readonly run: { id: string; status: RunStatus } | undefined }
-  | { readonly status: "over_limit"; readonly charge: Charge; readonly retryAfterMs: number | undefined }
-  | { readonly status: "late" }
-  | { readonly status: "full" };
+  | { readonly status: "over_limit"; readonly charge: Charge; readonly retryAfterMs: number | undefined };
 
-/** What a decision reads from the store, and the one commit in which it takes all that its allow needs. */
+/** The commits that decisions make. Each takes all that it needs, or nothing. */
 export class Ledger {
   private readonly store: Store;
   private readonly roster: Roster;
@@ -44,28 +44,6 @@ export class Ledger {
   constructor(store: Store, roster: Roster) {
     this.store = store;
     this.roster = roster;
-  }
-
-  get available(): boolean {
-    return this.store.available;
-  }
-
-  async read(
-    session: string | undefined,
-    emergencies: readonly string[],
-    deadline: number,
-  ): Promise<Reading> {
-    const keys = emergencies.map(emergencyKey);
-    if (session !== undefined) keys.push(SESSION.key(sessionId(session)));
-    const { records, now, stamp } = await this.store.read(keys, deadline);
-    const heldSession = SESSION.open(records[emergencies.length]);
-    return {
-      session: session === undefined ? "absent" : sessionFacts(heldSession, stamp),
-      emergencies: emergencies.filter((_name, index) => inForce(records[index], now)),
-      stamp,
-      heldSession,
-      unchanged: keys.map((key, index) => ({ op: "expect", key, revision: records[index]?.revision })),
-    };
   }
 
   async standing(proposal: Proposal, deadline: number): Promise<Grant | Pending | Rejected> {
@@ -79,75 +57,78 @@ export class Ledger {
     attempt: Attempt,
     opening: readonly Operation[],
     deadline: number,
-  ): Promise<Obstacle | undefined> {
-    const unused = [plan.run && RUN.key(plan.run.id), plan.run?.deed && DEED.key(plan.run.deed)];
+  ): Promise<LedgerResult> {
+    const unused = [plan.run && RUN.key(plan.run.id), plan.run?.lock && LOCK.key(plan.run.lock)];
     if (attempt.requestId !== undefined) unused.push(RECEIPT.key(receiptId(attempt)));
     const operations = [
       ...unused.flatMap((key): Operation[] => (key ? [{ op: "expect", key, revision: undefined }] : [])),
       ...plan.charges.map((charge) => chargeOperation(charge, true)),
       ...opening,
     ];
-    return operations.length === 0 ? undefined : this.commit({ operations }, plan.charges, deadline);
+    return operations.length === 0
+      ? { status: "committed" }
+      : this.commit(operations, [], plan.charges, deadline);
   }
 
-  /** After a rejection it is unknown whether the commit took effect, so the attempt must be released. */
-  async take(
-    plan: Plan,
+  /** Takes what an allow needs. After a rejection it is unknown whether it did, so the attempt must be released. */
+  take(
+    { run, session, charges }: Plan,
     attempt: Attempt,
-    reading: Reading | undefined,
+    conditions: readonly Conditions[],
     grant: Grant | undefined,
     deadline: number,
-  ): Promise<Obstacle | undefined> {
-    if (plan.proposal && !grant) throw new Error("A plan that needs approval was taken without a grant.");
-    if (grant && reading && grant.moment.stamp !== reading.stamp) return { status: "conflict", key: "stamp" };
-    const { run, session, charges } = plan;
+  ): Promise<LedgerResult> {
+    const added = session && addTo(session, conditions);
     const receipt = {
       decision: attempt.decision,
-      run: run && { id: run.id, deed: run.deed },
+      run: run && { id: run.id, deed: run.lock },
       grant: grant && { approval: grant.approval, id: grant.id },
       counted:
         session?.count === undefined ? undefined : { session: sessionId(session.id), action: session.count },
+      labelled: added?.labelled,
       charges: charges.map(({ window, amount, windowMs }) => ({ key: windowKey(window), amount, windowMs })),
     };
     // In the order of their answers: a duplicate comes before stale facts, and those before a limit.
     const operations = [
       ...(run ? openRun(run, attempt.caller, attempt.decision) : []),
       issueReceipt(attempt, receipt, run?.timeoutMs),
-      ...sessionOperations(session, reading),
+      ...unchanged(conditions),
+      ...(added ? [added.put] : []),
       ...(grant ? [grant.use] : []),
       ...charges.map((charge) => chargeOperation(charge, false)),
     ];
-    const stamp = grant ? grant.moment.stamp : reading?.stamp;
-    const obstacle = await this.commit({ operations, stamp, before: grant?.expiresAt }, charges, deadline);
-    // It may be the grant's time that ran out, and not the caller's.
-    return grant && obstacle?.status === "late" ? { status: "conflict", key: grant.approval } : obstacle;
+    const live = grant ? [{ stamp: grant.moment.stamp, before: grant.expiresAt }] : [];
+    return this.commit(operations, [...conditions, ...live], charges, deadline);
   }
 
-  /** Adds scores to a session, and nothing else. */
-  async score(
-    change: SessionChange,
-    reading: Reading | undefined,
+  /** Takes nothing: checks that the conditions hold and, given `scores`, adds those to their session. */
+  confirm(
+    conditions: readonly Conditions[],
+    scores: SessionChange | undefined,
     deadline: number,
-  ): Promise<Obstacle | undefined> {
-    return this.commit(
-      { operations: sessionOperations(change, reading), stamp: reading?.stamp },
-      [],
-      deadline,
-    );
+  ): Promise<LedgerResult> {
+    const operations = [...unchanged(conditions), ...(scores ? [addTo(scores, conditions).put] : [])];
+    return this.commit(operations, conditions, [], deadline);
   }
 
   private async commit(
-    commit: Commit,
+    operations: readonly Operation[],
+    conditions: readonly Omit<Conditions, "records">[],
     charges: readonly Charge[],
     deadline: number,
-  ): Promise<Obstacle | undefined> {
+  ): Promise<LedgerResult> {
+    const stamp = conditions[0]?.stamp;
+    if (conditions.some((each) => each.stamp !== stamp)) return { status: "conflict", key: "stamp" };
+    const before = Math.min(...conditions.map((each) => each.before ?? Infinity));
+    const commit = { operations, stamp, before };
     const result = await this.store.commit(commit, deadline);
     switch (result.status) {
       case "committed":
-        return undefined;
-      case "late":
       case "full":
-        return result;
+        return { status: result.status };
+      case "late":
+        // It may be a grant's or an emergency's time that ran out, and not the caller's.
+        return before < Infinity ? { status: "conflict", key: "time" } : result;
       case "stale_stamp":
         return { status: "conflict", key: "stamp" };
       case "conflict":
@@ -164,14 +145,14 @@ export class Ledger {
     key: string,
     { current, now }: Extract<CommitResult, { status: "conflict" }>,
     deadline: number,
-  ): Promise<Obstacle> {
+  ): Promise<LedgerResult> {
     if (current && key.startsWith(RECEIPT.key(""))) return { status: "duplicate", run: undefined };
     if (current && key.startsWith(RUN.key(""))) {
       const run = RUN.open(current);
       return { status: "duplicate", run: { id: run.value.id, status: statusOfRun(run, now) } };
     }
-    if (current && key.startsWith(DEED.key(""))) {
-      const id = DEED.open(current).value.run;
+    if (current && key.startsWith(LOCK.key(""))) {
+      const id = LOCK.open(current).value.run;
       const run = RUN.open((await this.store.read([RUN.key(id)], deadline)).records[0]);
       return { status: "duplicate", run: { id, status: run ? statusOfRun(run, now) : "outcome_unknown" } };
     }
@@ -179,13 +160,18 @@ export class Ledger {
   }
 }
 
-function sessionOperations(
-  change: SessionChange | undefined,
-  reading: Reading | undefined,
-): readonly Operation[] {
-  if (change === undefined) return reading ? reading.unchanged : [];
-  if (reading === undefined) throw new StoreError("The session could not be read.");
-  return [...reading.unchanged, changeSession(reading.heldSession, change, reading.stamp)];
+function unchanged(conditions: readonly Conditions[]): Operation[] {
+  return conditions.flatMap(({ records }) =>
+    [...records].map(([key, record]): Operation => ({ op: "expect", key, revision: record?.revision })),
+  );
+}
+
+/** Adds to a session as the rules saw it. */
+function addTo(change: SessionChange, conditions: readonly Conditions[]): ReturnType<typeof addToSession> {
+  const key = SESSION.key(sessionId(change.id));
+  const read = conditions.find(({ records }) => records.has(key));
+  if (read === undefined) throw new StoreError("The session could not be read.");
+  return addToSession(SESSION.open(read.records.get(key)), change, read.stamp);
 }
 
 function chargeOperation({ window, amount, max, windowMs }: Charge, dryRun: boolean): Operation {

@@ -8,8 +8,8 @@ import { APPROVAL, slotOf } from "./approvals/record.js";
 import { returnUse } from "./approvals/standing.js";
 import { type Held, RecordKind } from "./record-kind.js";
 import { revise, type Revision } from "./revise.js";
-import { DEED, eraseRun, KEEP_UNKNOWN_MS, RUN, settleRun } from "./runs/record.js";
-import { SESSION, uncount } from "./sessions.js";
+import { LOCK, eraseRun, KEEP_UNKNOWN_MS, RUN, settleRun } from "./runs/record.js";
+import { Labelled, SESSION, undoInSession } from "./sessions.js";
 import type { Moment, Operation, Store, StoredRecord } from "./store/store.js";
 
 /** Unless its run is unsettled: then it is kept as long as the run. */
@@ -23,6 +23,7 @@ const Receipt = Type.Object({
   run: Type.Optional(Type.Object({ id: Type.String(), deed: Type.Optional(Type.String()) })),
   grant: Type.Optional(Type.Object({ approval: Type.String(), id: Type.String() })),
   counted: Type.Optional(Type.Object({ session: Type.String(), action: Type.String() })),
+  labelled: Type.Optional(Labelled),
   charges: Type.Array(Type.Object({ key: Type.String(), amount: Type.Integer(), windowMs: Type.Integer() })),
 });
 export type Receipt = Static<typeof Receipt>;
@@ -105,15 +106,16 @@ export class Receipts {
   }
 
   private async readTaken(
-    { run, grant, counted }: Receipt,
+    { run, grant, counted, labelled }: Receipt,
     status: ReportedStatus,
     deadline: number,
   ): Promise<{ moment: Moment; recordAt: Lookup }> {
+    const session = (counted ?? labelled)?.session;
     const keys = [
       run && RUN.key(run.id),
-      run?.deed && DEED.key(run.deed),
+      run?.deed && LOCK.key(run.deed),
       ...(status === "not_started"
-        ? [grant && APPROVAL.key(slotOf(grant.approval)), counted && SESSION.key(counted.session)]
+        ? [grant && APPROVAL.key(slotOf(grant.approval)), session && SESSION.key(session)]
         : []),
     ].filter((key) => typeof key === "string");
     const snapshot = await this.store.read(keys, deadline);
@@ -135,24 +137,25 @@ function reportToRun(receipt: Receipt, status: ReportedStatus, recordAt: Lookup,
   const run = receipt.run && RUN.open(recordAt(RUN.key(receipt.run.id)));
   // After the store has lost writes, the key may belong to a later run.
   if (!run || run.value.decision !== receipt.decision) return [];
-  const { report, deed: deedId } = run.value;
+  const { report, deed: lockId } = run.value;
   if (report?.resolvedBy !== undefined) {
     if (report.status !== status) throw contradiction(report.status);
     return [];
   }
-  const deed = deedId === undefined ? undefined : DEED.open(recordAt(DEED.key(deedId)));
-  return status === "not_started" ? eraseRun(run, deed) : settleRun(run, deed, { status, at: now });
+  const lock = lockId === undefined ? undefined : LOCK.open(recordAt(LOCK.key(lockId)));
+  return status === "not_started" ? eraseRun(run, lock) : settleRun(run, lock, { status, at: now });
 }
 
 function giveBack({ value, stored }: Held<Receipt>, recordAt: Lookup, moment: Moment): Operation[] {
-  const { charges, grant, counted } = value;
+  const { charges, grant, counted, labelled } = value;
+  const session = (counted ?? labelled)?.session;
   return [
     ...charges.map((charge): Operation => ({ op: "refund", ...charge, chargedAt: stored.writtenAt })),
     ...(grant
       ? returnUse(APPROVAL.open(recordAt(APPROVAL.key(slotOf(grant.approval)))), grant.id, moment)
       : []),
-    ...(counted
-      ? uncount(counted.session, SESSION.open(recordAt(SESSION.key(counted.session))), counted.action)
+    ...(session
+      ? undoInSession(session, SESSION.open(recordAt(SESSION.key(session))), counted?.action, labelled)
       : []),
   ];
 }

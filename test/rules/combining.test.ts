@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { outcomeOf } from "../../src/decide/assess.js";
-import { evaluate } from "../../src/rules/index.js";
+import { evaluate, outcomeOf } from "../../src/rules/index.js";
 import { load } from "../policy/sources.js";
 
 const CONDITIONS = {
@@ -50,8 +49,15 @@ async function outcomeUnder(list: any[]) {
   const action = policy!.actions.get("act")!;
   const request = { subject: { id: "bot" }, action: "act", args: { yes: true, text: "true" } };
   const args: any = action.args.check(request.args);
-  const question = { caller: { id: "local", roles: [] }, request, action, args, result: undefined };
-  return outcomeOf(evaluate(question, { now: 0, checks: new Map(), session: "absent", emergencies: [] }));
+  const valid = {
+    kind: "valid",
+    caller: { id: "local", roles: [] },
+    sent: request,
+    action,
+    args,
+    result: undefined,
+  };
+  return outcomeOf(evaluate(valid, { now: 0, checks: new Map(), session: "absent", emergencies: [] }));
 }
 
 /** Tries every way that the unknown conditions could have come out, with plain two-valued logic. */

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { readTrail } from "../../src/audit/index.js";
 import { sha256 } from "../../src/protocol/digest.js";
-import type { Resources } from "../../src/server/resources.js";
+import type { Resources } from "../../src/engine/resources.js";
 import { startServer } from "../../src/server/server.js";
 import type { Settings } from "../../src/server/settings.js";
 import { cleanEnvironment, MAIN, ROOT } from "./command.js";

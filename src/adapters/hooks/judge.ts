@@ -1,6 +1,6 @@
 import { constants, openSync, readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { createClient } from "../../client/client.js";
+import { createClient } from "../../client/http.js";
 import type { DecisionRequest } from "../../client/request.js";
 import type { JsonObject } from "../../protocol/json.js";
 import { type Host, type HostName, HOSTS } from "./hosts.js";

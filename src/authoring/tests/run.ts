@@ -1,10 +1,10 @@
 import type { Policy } from "../../policy/index.js";
 import { Coverage, type CoverageSummary } from "./coverage.js";
 import type { PolicyTest } from "./model.js";
-import { type Mishap, Rehearsal } from "./rehearsal.js";
+import { type StepFailure, TestRun } from "./test-run.js";
 import type { Suite } from "./suite.js";
 
-export interface Failure extends Mishap {
+export interface Failure extends StepFailure {
   /** `file:line:column` of the step. */
   readonly place: string;
   /** Counted from 1. Absent if the test has only one. */
@@ -39,16 +39,16 @@ async function firstFailure(
   test: PolicyTest,
   coverage: Coverage,
 ): Promise<Failure | undefined> {
-  const rehearsal = new Rehearsal(policy, test, coverage);
+  const run = new TestRun(policy, test, coverage);
   try {
-    await rehearsal.begin();
+    await run.begin();
     for (const [index, step] of test.steps.entries()) {
-      const mishap = await rehearsal.play(step);
-      if (mishap)
-        return { ...mishap, place: step.place, step: test.steps.length > 1 ? index + 1 : undefined };
+      const failure = await run.play(step);
+      if (failure)
+        return { ...failure, place: step.place, step: test.steps.length > 1 ? index + 1 : undefined };
     }
     return undefined;
   } finally {
-    await rehearsal.close();
+    await run.close();
   }
 }

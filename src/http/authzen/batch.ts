@@ -1,6 +1,8 @@
-import type { AcceptedCall, Decider, Ruling } from "../../decide/index.js";
+import type { AcceptedCall } from "../../decide/index.js";
+import type { Engine } from "../../engine/engine.js";
 import type { AuthzenBatch, AuthzenDecision } from "../../protocol/authzen.js";
 import { isJsonObject, type Json } from "../../protocol/json.js";
+import type { Outcome } from "../../protocol/reasons.js";
 import { Refusal } from "../../protocol/refusal.js";
 import type { DecisionRequest } from "../../protocol/request.js";
 import { answerOf, requestOf } from "./translate.js";
@@ -10,21 +12,21 @@ const PARTS = ["subject", "action", "resource", "context"] as const;
 
 const ENDS_BATCH = {
   execute_all: () => false,
-  deny_on_first_deny: ({ answer }: Ruling) => answer.outcome !== "allow",
-  permit_on_first_permit: ({ answer }: Ruling) => answer.outcome === "allow",
+  deny_on_first_deny: (outcome: Outcome) => outcome !== "allow",
+  permit_on_first_permit: (outcome: Outcome) => outcome === "allow",
 };
 
-/** The answers to a batch's items, up to the one that ends it. Later items never reach the pipeline. */
+/** The answers to a batch's items, up to the one that ends it. Later items never reach the engine. */
 export async function evaluateAll(
-  decider: Decider,
+  engine: Engine,
   call: AcceptedCall,
   batch: AuthzenBatch,
 ): Promise<AuthzenDecision[]> {
   const items = itemsOf(batch).map(requestOrRefusal);
-  // A bad item takes its turn as a body that the pipeline must refuse, so it is on the trail and can end the batch.
+  // A bad item takes its turn as a body that the engine must refuse, so it is on the trail and can end the batch.
   const bodies = items.map((item) => (item instanceof Refusal ? null : item));
   const isLast = ENDS_BATCH[batch.options?.evaluations_semantic ?? "execute_all"];
-  const decisions = await decider.decideAll(call, bodies, isLast);
+  const decisions = await engine.decideBatch(call, bodies, isLast);
   return decisions.map((decision, index) => {
     const item = items[index];
     if (!(item instanceof Refusal) || decision.outcome !== "indeterminate") return answerOf(decision);

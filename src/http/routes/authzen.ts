@@ -31,8 +31,8 @@ const evaluating = {
     "X-Request-ID": Type.Optional(Type.String({ description: "Sent back in the reply." })),
   }),
   async fail(services: Services, error: unknown, request: FastifyRequest, reply: FastifyReply) {
-    const { call, ruling } = refuseCall(request, error);
-    await services.decider.turnAway(call, ruling);
+    const { call, stop } = refuseCall(request, error);
+    await services.engine.refuse(call, stop);
     const unread = unreadable(error);
     // The standard has no 415.
     const told = unread?.kind === "unsupported_type" ? new Refusal("invalid", unread.message) : error;
@@ -63,7 +63,7 @@ export const AUTHZEN_ROUTES: Route[] = [
         const body = jsonOf(request);
         const batch = asBatch(body);
         if (!batch.evaluations?.length) return evaluateOne(services, request, reply, body);
-        const evaluations = await evaluateAll(services.decider, acceptCall(request), batch);
+        const evaluations = await evaluateAll(services.engine, acceptCall(request), batch);
         void sendJson(echoId(reply), 200, { evaluations });
       }),
   },
@@ -93,9 +93,9 @@ async function evaluateOne(
   reply: FastifyReply,
   body: Json,
 ): Promise<void> {
-  const decision = await services.decider.decide(acceptCall(request), requestOf(body));
+  const decision = await services.engine.decide(acceptCall(request), requestOf(body));
   const { code, message } = decision.reason;
-  // Sent and not thrown, because the pipeline has already put it on the trail.
+  // Sent and not thrown, because the engine has already put it on the trail.
   if (code === "forbidden") void sendProblem(echoId(reply), new Refusal("forbidden", message), services);
   else void sendJson(echoId(reply), 200, answerOf(decision));
 }

@@ -19,10 +19,10 @@ const deciding = {
   access: ["caller"],
   headers: CallHeaders,
   failure: Indeterminate,
-  shed: ({ decider }, request, reply) => sendJson(reply, 503, decider.shed(unreadCall(request))),
-  async fail({ decider }: Services, error: unknown, request: FastifyRequest, reply: FastifyReply) {
-    const { call, ruling, status } = refuseCall(request, error);
-    return sendJson(reply, status, await decider.turnAway(call, ruling));
+  shed: ({ engine }, request, reply) => sendJson(reply, 503, engine.shed(unreadCall(request))),
+  async fail({ engine }: Services, error: unknown, request: FastifyRequest, reply: FastifyReply) {
+    const { call, stop, status } = refuseCall(request, error);
+    return sendJson(reply, status, await engine.refuse(call, stop));
   },
 } as const satisfies Partial<Route>;
 
@@ -43,10 +43,10 @@ export const DECISION_ROUTES: Route[] = [
     path: "/decide/batch",
     body: BatchRequest,
     reply: BatchDecision,
-    serve: ({ admission, decider }, request, reply) =>
+    serve: ({ admission, engine }, request, reply) =>
       admission.admit(async () => {
         const call = acceptCall(request);
-        const decisions = await decider.decideAll(call, asBatch(jsonOf(request)).requests);
+        const decisions = await engine.decideBatch(call, asBatch(jsonOf(request)).requests);
         void sendJson(reply, 200, { requestDigest: call.digest, decisions });
       }),
   },
@@ -62,9 +62,9 @@ export const DECISION_ROUTES: Route[] = [
 ];
 
 function decideOne(phase: "request" | "result"): Route["serve"] {
-  return ({ admission, decider }, request, reply) =>
+  return ({ admission, engine }, request, reply) =>
     admission.admit(async () => {
-      const decision = await decider.decide(acceptCall(request), jsonOf(request), phase);
+      const decision = await engine.decide(acceptCall(request), jsonOf(request), phase);
       void sendJson(reply, statusOf(decision), decision);
     });
 }

@@ -1,3 +1,4 @@
+import { phaseIn } from "../../decide/index.js";
 import { actingAs, LOCAL_CALLER } from "../../identity/index.js";
 import { ExplainRequest, Explanation } from "../../protocol/explanation.js";
 import { acceptCall, CallHeaders } from "../call.js";
@@ -15,11 +16,10 @@ export const EXPLAIN_ROUTES: Route[] = [
       body: ExplainRequest,
       reply: Explanation,
     },
-    ({ admission, directory, explainer }, { principal, request, body: { caller: named, ...asked } }) =>
+    ({ admission, directory, engine }, { principal, request, body: { caller: named, ...asked } }) =>
       admission.admit(() => {
         const caller = actingAs(named ?? (directory.open ? LOCAL_CALLER : principal));
-        const phase = asked.result === undefined ? "request" : "result";
-        return explainer.explain({ ...acceptCall(request), caller }, asked, phase);
+        return engine.explain({ ...acceptCall(request), caller }, asked, phaseIn(asked));
       }),
   ),
 ];

@@ -47,7 +47,7 @@ export const RUN_ROUTES: Route[] = [
   operation(
     {
       name: "resolveRun",
-      summary: "Settle a run that no one reported, which lets the same deed be asked for under a new key",
+      summary: "Settle a run that no one reported, which lets the same action be asked for under a new key",
       method: "POST",
       path: "/runs/:id/resolve",
       access: ["admin"],

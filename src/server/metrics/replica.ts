@@ -1,7 +1,8 @@
 import { collectDefaultMetrics, type Registry } from "prom-client";
 import type { Trail } from "../../audit/index.js";
 import type { Catalog } from "../../catalog/index.js";
-import type { Admission, Decider } from "../../decide/index.js";
+import type { Admission } from "../../decide/index.js";
+import type { Engine } from "../../engine/engine.js";
 import type { Store } from "../../state/index.js";
 import { MAX_SERIES, publish, type Sample } from "./instruments.js";
 
@@ -11,15 +12,15 @@ const MISNAMED = ["handles", "requests", "resources"].map((kind) => `nodejs_acti
 export interface ReplicaParts {
   readonly catalog: Catalog;
   readonly store: Store;
-  readonly trail: Trail;
+  readonly trail: Pick<Trail, "healthy">;
   readonly admission: Admission;
-  readonly decider: Decider;
+  readonly engine: Engine;
   readonly maxInFlight: number;
 }
 
 /** What this process knows of itself without asking the store. */
 export function watchReplica(registry: Registry, parts: ReplicaParts): void {
-  const { catalog, store, trail, admission, decider, maxInFlight } = parts;
+  const { catalog, store, trail, admission, engine, maxInFlight } = parts;
   collectDefaultMetrics({ register: registry });
   for (const name of MISNAMED) registry.removeSingleMetric(name);
 
@@ -47,6 +48,6 @@ export function watchReplica(registry: Registry, parts: ReplicaParts): void {
     registry,
     "counter",
     { name: "shadow_comparisons_total", help: "Requests offered to the shadow bundle, by how that went." },
-    () => Object.entries(decider.shadow.tally).map(([result, count]) => [count, { result }]),
+    () => Object.entries(engine.shadow.tally).map(([result, count]) => [count, { result }]),
   );
 }

@@ -16,6 +16,7 @@ export const KEEP_UNKNOWN_MS = 30 * DAY;
 const RunRecord = Type.Object({
   ...Type.Pick(Run, ["id", "decision", "caller", "subject", "action", "resource", "session", "runKey"])
     .properties,
+  /** The id of its lock, under the name that format 1 gives it. */
   deed: Type.Optional(Type.String()),
   timeoutMs: Type.Number(),
   /** Until this is set, the record has been written once, and that is when the run started. */
@@ -34,9 +35,9 @@ export type Settlement = Omit<NonNullable<RunRecord["report"]>, "startedAt">;
 
 export const RUN = new RecordKind("run", RunRecord, 50_000_000);
 
-/** Stands for as long as an irreversible run is unsettled, and stops the same deed under a new key. */
-export const DEED = new RecordKind("deed", Type.Object({ run: Type.String() }), 50_000_000);
-export type DeedRecord = { run: string };
+/** Stands for as long as an irreversible run is unsettled, and stops the same request under a new key. */
+export const LOCK = new RecordKind("deed", Type.Object({ run: Type.String() }), 50_000_000);
+type LockRecord = { run: string };
 
 /** Timing out moves no record: of those in `unsettled`, the running ones have over `KEEP_UNKNOWN_MS` to live. */
 export const RUN_LISTS = {
@@ -46,30 +47,34 @@ export const RUN_LISTS = {
   ofSession: (session: string): string => `run:session:${fingerprint(session)}`,
 } as const;
 
-export function openRun(plan: RunPlan, caller: string, decision: string): Operation[] {
+export function openRun({ lock, ...plan }: RunPlan, caller: string, decision: string): Operation[] {
   const keepMs = plan.timeoutMs + KEEP_UNKNOWN_MS;
   const lists = listsOf(RUN_LISTS.unsettled, plan.session);
-  const run = RUN.put(plan.id, { ...plan, caller, decision }, { previous: undefined, keepMs, lists });
-  return plan.deed ? [run, DEED.put(plan.deed, { run: plan.id }, { previous: undefined, keepMs })] : [run];
+  const run = RUN.put(
+    plan.id,
+    { ...plan, deed: lock, caller, decision },
+    { previous: undefined, keepMs, lists },
+  );
+  return lock ? [run, LOCK.put(lock, { run: plan.id }, { previous: undefined, keepMs })] : [run];
 }
 
 export function settleRun(
   run: Held<RunRecord>,
-  deed: Held<DeedRecord> | undefined,
+  lock: Held<LockRecord> | undefined,
   settlement: Settlement,
 ): Operation[] {
   const { id, session } = run.value;
   const record = { ...run.value, report: { ...settlement, startedAt: startOf(run) } };
   if (settlement.status === "outcome_unknown") {
     const placement = { keepMs: KEEP_UNKNOWN_MS, lists: listsOf(RUN_LISTS.unsettled, session) };
-    return [RUN.put(id, record, { previous: run, ...placement }), ...prolongDeed(run, deed)];
+    return [RUN.put(id, record, { previous: run, ...placement }), ...prolongLock(run, lock)];
   }
   const placement = { keepMs: KEEP_SETTLED_MS, lists: listsOf(RUN_LISTS[settlement.status], session) };
-  return [RUN.put(id, record, { previous: run, ...placement }), ...freeDeed(run, deed)];
+  return [RUN.put(id, record, { previous: run, ...placement }), ...freeLock(run, lock)];
 }
 
-export function eraseRun(run: Held<RunRecord>, deed: Held<DeedRecord> | undefined): Operation[] {
-  return [{ op: "delete", previous: run.stored }, ...freeDeed(run, deed)];
+export function eraseRun(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
+  return [{ op: "delete", previous: run.stored }, ...freeLock(run, lock)];
 }
 
 export function statusOfRun({ value, stored }: Held<RunRecord>, now: number): RunStatus {
@@ -100,14 +105,14 @@ function startOf({ value, stored }: Held<RunRecord>): number {
   return value.report ? value.report.startedAt : stored.writtenAt;
 }
 
-/** A deed that expired before its run would let the action happen again while its outcome is unknown. */
-function prolongDeed({ value: run }: Held<RunRecord>, deed: Held<DeedRecord> | undefined): Operation[] {
-  if (run.deed === undefined || deed?.value.run !== run.id) return [];
-  return [DEED.put(run.deed, deed.value, { previous: deed, keepMs: KEEP_UNKNOWN_MS })];
+/** A lock that expired before its run would let the action happen again while its outcome is unknown. */
+function prolongLock({ value: run }: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
+  if (run.deed === undefined || lock?.value.run !== run.id) return [];
+  return [LOCK.put(run.deed, lock.value, { previous: lock, keepMs: KEEP_UNKNOWN_MS })];
 }
 
-function freeDeed(run: Held<RunRecord>, deed: Held<DeedRecord> | undefined): Operation[] {
-  return deed?.value.run === run.value.id ? [{ op: "delete", previous: deed.stored }] : [];
+function freeLock(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
+  return lock?.value.run === run.value.id ? [{ op: "delete", previous: lock.stored }] : [];
 }
 
 function listsOf(byStatus: string, session: string | undefined): string[] {

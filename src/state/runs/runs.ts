@@ -6,7 +6,7 @@ import { list, type Listing, type Paging } from "../listing.js";
 import type { Held } from "../record-kind.js";
 import { revise } from "../revise.js";
 import type { ListRange, Store } from "../store/store.js";
-import { DEED, KEEP_UNKNOWN_MS, RUN, RUN_LISTS, type RunRecord, settleRun, viewOfRun } from "./record.js";
+import { LOCK, KEEP_UNKNOWN_MS, RUN, RUN_LISTS, type RunRecord, settleRun, viewOfRun } from "./record.js";
 
 export interface RunFilter {
   readonly status?: RunStatus | undefined;
@@ -49,14 +49,14 @@ export class RunRecords {
       const { run, now } = await this.find(id, deadline);
       const before = viewOfRun(run, now);
       if (before.settledAt) throw new Refusal("conflict", `This run is already settled as ${before.status}.`);
-      const keys = run.value.deed ? [DEED.key(run.value.deed)] : [];
-      const deed =
-        keys.length > 0 ? DEED.open((await this.store.read(keys, deadline)).records[0]) : undefined;
+      const keys = run.value.deed ? [LOCK.key(run.value.deed)] : [];
+      const lock =
+        keys.length > 0 ? LOCK.open((await this.store.read(keys, deadline)).records[0]) : undefined;
       const answer = { ...before, status, settledAt: timestamp(now), resolvedBy: by, comment };
       await beforeCommit(answer);
       return {
         answer,
-        commit: { operations: settleRun(run, deed, { status, at: now, resolvedBy: by, comment }) },
+        commit: { operations: settleRun(run, lock, { status, at: now, resolvedBy: by, comment }) },
       };
     });
   }

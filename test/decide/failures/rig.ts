@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import type { Resources } from "../../../src/server/resources.js";
+import type { Resources } from "../../../src/engine/resources.js";
 import { answers, checkService } from "../../support/check-service.js";
 import { ask } from "../../support/requests.js";
 import { writeFiles } from "../../support/scratch.js";

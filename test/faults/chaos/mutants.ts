@@ -30,7 +30,7 @@ export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] =
         put: "const timer = undefined;",
       },
       { file: "client/channel.js", find: /if \(sentAt >= deadline\)/, put: "if (false)" },
-      { file: "client/ask.js", find: /const staleAt = .*;/, put: "const staleAt = Infinity;" },
+      { file: "client/transport.js", find: /const staleAt = .*;/, put: "const staleAt = Infinity;" },
     ],
     breaches: ["ran late"],
   },

@@ -4,34 +4,59 @@ import { Checker } from "../checks/index.js";
 import { type Directory, openDirectory } from "../identity/index.js";
 import type { Store } from "../state/index.js";
 import { MemoryStore } from "../state/store/memory-store.js";
-import type { Log } from "./log.js";
-import type { Settings } from "./settings.js";
 
-/** What the service needs from outside itself. */
+/** A pino logger fits. */
+export type Log = Record<
+  "info" | "warn" | "error",
+  (details: Record<string, unknown>, message: string) => void
+>;
+
+export interface ResourceSettings {
+  readonly credentials?: string;
+  readonly adminToken?: string;
+  readonly oidcIssuer?: string;
+  readonly oidcAudience?: string;
+  readonly oidcRolesClaim: string;
+  readonly oidcSubjectsClaim?: string;
+  readonly oidcJwksUrl?: string;
+
+  readonly redis?: string;
+  readonly namespace: string;
+  readonly redisEpoch?: string;
+  readonly redisUsername?: string;
+  readonly redisPassword?: string;
+  readonly redisTls?: boolean;
+  readonly redisCa?: string;
+  readonly redisSentinelMaster?: string;
+  readonly redisSentinelPassword?: string;
+  readonly redisCluster?: boolean;
+
+  /** A folder, or `-`. Without one, no trail is written. */
+  readonly audit?: string;
+  readonly auditKey?: string;
+  readonly auditFileMb: number;
+  readonly auditKeepFiles?: number;
+}
+
+/** What an engine needs from outside itself. */
 export interface Resources {
   readonly directory: Directory;
   readonly store: Store;
-  readonly trail: Trail;
+  readonly trail: Trail | undefined;
   readonly checker: Pick<Checker, "prepare" | "run" | "close">;
 }
 
 /** Leaves nothing open if it rejects. */
 export async function openResources(
-  settings: Settings,
+  settings: ResourceSettings,
   log: Log,
-  onCredentialsReload: (ok: boolean) => void,
+  onCredentialsReload: (ok: boolean) => void = () => {},
 ): Promise<Resources> {
   const directory = await openCredentials(settings, log, onCredentialsReload);
   let store: Store | undefined;
   try {
     store = await openStore(settings, log);
-    const trail = await openTrail({
-      target: settings.audit,
-      key: settings.auditKey,
-      maxFileBytes: settings.auditFileMb * 2 ** 20,
-      keepFiles: settings.auditKeepFiles,
-      onFailure: (cause) => log.error({ cause }, "The audit trail cannot be written, so nothing is allowed."),
-    });
+    const trail = await openAudit(settings, log);
     return { directory, store, trail, checker: new Checker(process.env) };
   } catch (error) {
     directory.close();
@@ -42,10 +67,14 @@ export async function openResources(
 
 export async function closeResources({ directory, store, trail, checker }: Resources): Promise<void> {
   directory.close();
-  await Promise.all([trail.close(), store.close(), checker.close()]);
+  await Promise.all([trail?.close(), store.close(), checker.close()]);
 }
 
-function openCredentials(settings: Settings, log: Log, onReload: (ok: boolean) => void): Promise<Directory> {
+function openCredentials(
+  settings: ResourceSettings,
+  log: Log,
+  onReload: (ok: boolean) => void,
+): Promise<Directory> {
   const { oidcIssuer: issuer, oidcAudience: audience } = settings;
   const claims = { rolesClaim: settings.oidcRolesClaim, subjectsClaim: settings.oidcSubjectsClaim };
   return openDirectory({
@@ -57,7 +86,7 @@ function openCredentials(settings: Settings, log: Log, onReload: (ok: boolean) =
         : undefined,
     onReload(result) {
       onReload(result.ok);
-      if (result.ok) return log.info("The credentials were reloaded.");
+      if (result.ok) return log.info({}, "The credentials were reloaded.");
       log.error(
         { cause: result.message },
         "The credentials did not load. The last good file stays in force.",
@@ -67,7 +96,7 @@ function openCredentials(settings: Settings, log: Log, onReload: (ok: boolean) =
   });
 }
 
-async function openStore(settings: Settings, log: Log): Promise<Store> {
+async function openStore(settings: ResourceSettings, log: Log): Promise<Store> {
   if (settings.redis === undefined) return new MemoryStore();
   const { openRedisStore } = await import("../state/store/redis-store.js");
   return openRedisStore({
@@ -82,8 +111,19 @@ async function openStore(settings: Settings, log: Log): Promise<Store> {
     sentinelPassword: settings.redisSentinelPassword,
     cluster: settings.redisCluster,
     onEvent({ available, cause }) {
-      if (available) log.info("Redis is available.");
+      if (available) log.info({}, "Redis is available.");
       else log.error({ cause }, "Redis is unavailable. Decisions that need it are `store_unavailable`.");
     },
+  });
+}
+
+async function openAudit(settings: ResourceSettings, log: Log): Promise<Trail | undefined> {
+  if (settings.audit === undefined) return undefined;
+  return openTrail({
+    target: settings.audit,
+    key: settings.auditKey,
+    maxFileBytes: settings.auditFileMb * 2 ** 20,
+    keepFiles: settings.auditKeepFiles,
+    onFailure: (cause) => log.error({ cause }, "The audit trail cannot be written, so nothing is allowed."),
   });
 }

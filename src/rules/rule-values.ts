@@ -1,9 +1,8 @@
 import { Budget, type Program, type Scope, Unknown } from "../cel/index.js";
 import type { Layer, Rule } from "../policy/model.js";
 import type { RuleValue } from "../protocol/explanation.js";
-import { type Facts, phaseOf, type Question } from "./question.js";
-import { holds } from "./restrictions.js";
-import { MISSING, scopeOf } from "./scope.js";
+import { holds } from "./evaluate.js";
+import { type Facts, MISSING, phaseOf, scopeOf, type ValidRequest } from "./scope.js";
 
 /** A rule, with what else must have a value once its condition is true. */
 interface Entry {
@@ -13,11 +12,11 @@ interface Entry {
   readonly checks?: readonly { readonly id: string }[];
 }
 
-/** The value of every rule and limit that covers a question. For people only: no decision rests on it. */
-export function survey(question: Question, facts: Facts): RuleValue[] {
+/** The value of every rule and limit that covers a request. For people only: no decision rests on it. */
+export function ruleValues(request: ValidRequest, facts: Facts): RuleValue[] {
   const budget = new Budget();
-  return phaseOf(question).layers.flatMap((layer) => {
-    const scope = scopeOf(layer, question, facts, budget);
+  return phaseOf(request).layers.flatMap((layer) => {
+    const scope = scopeOf(layer, request, facts, budget);
     return entriesOf(layer).map((entry) => describe(entry, layer, valueOf(entry, scope, facts)));
   });
 }

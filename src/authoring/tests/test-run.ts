@@ -1,18 +1,22 @@
 import { randomUUID } from "node:crypto";
+import type { DecisionDetail } from "../../audit/events.js";
+import { Journal } from "../../audit/journal.js";
+import { localCall, phaseIn } from "../../decide/index.js";
+import { Engine } from "../../engine/engine.js";
 import { actingAs, LOCAL_CALLER, type Principal } from "../../identity/index.js";
 import { LOCAL_ADMIN } from "../../identity/principal.js";
 import { refusalFor } from "../../operations/index.js";
 import type { Policy } from "../../policy/index.js";
 import type { Explanation } from "../../protocol/explanation.js";
+import type { JsonObject } from "../../protocol/json.js";
 import { Refusal } from "../../protocol/refusal.js";
-import { LocalService } from "../local-service.js";
 import { compare } from "./compare.js";
 import type { Coverage } from "./coverage.js";
 import { GivenChecker } from "./given-checker.js";
 import type { Ask, Move, PolicyTest, Step } from "./model.js";
 import { TestStore } from "./test-store.js";
 
-export interface Mishap {
+export interface StepFailure {
   readonly problems: readonly string[];
   /** What the rules made of the request, if the step asked one. */
   readonly explanation?: Explanation;
@@ -21,11 +25,13 @@ export interface Mishap {
 const REASON = "A policy test.";
 
 /** One test's store, clock and people, on which its steps are played in turn. */
-export class Rehearsal {
+export class TestRun {
   private now: number;
   private readonly store = new TestStore({ now: () => this.now });
   private readonly checker: GivenChecker;
-  private readonly service: LocalService;
+  private readonly engine: Engine;
+  /** What the trail would have been told of the latest decision. */
+  private detail: DecisionDetail = {};
   private readonly voters = new Map<string, Principal>();
   private readonly latest: {
     proposal?: string;
@@ -40,8 +46,13 @@ export class Rehearsal {
   ) {
     this.now = test.startsAt;
     this.checker = new GivenChecker(test.env);
-    this.service = new LocalService({
-      policy,
+    this.engine = new Engine({
+      catalog: { policies: { active: policy, shadow: undefined } },
+      journal: new Journal(undefined, [
+        (event) => {
+          if (event.event === "decision") this.detail = event;
+        },
+      ]),
       store: this.store,
       checker: this.checker,
       roster: { recall: ({ id }) => this.voters.get(id) },
@@ -56,7 +67,7 @@ export class Rehearsal {
   }
 
   /** Undefined if the step went as the test says. */
-  async play({ given, move }: Step): Promise<Mishap | undefined> {
+  async play({ given, move }: Step): Promise<StepFailure | undefined> {
     this.store.away = given.store === "unavailable";
     this.checker.given = new Map(Object.entries(given.checks ?? {}));
     if (move.kind === "expect") return this.ask(move, given.caller ? actingAs(given.caller) : LOCAL_CALLER);
@@ -77,13 +88,14 @@ export class Rehearsal {
     return this.store.close();
   }
 
-  private async ask(ask: Ask, caller: Principal): Promise<Mishap | undefined> {
+  private async ask(ask: Ask, caller: Principal): Promise<StepFailure | undefined> {
     for (let time = 1; time <= ask.times; time++) {
       const requestId = randomUUID();
-      const body = { ...ask.body, requestId };
+      const body: JsonObject = { ...ask.body, requestId };
       // First, while the store still holds what the decision will see.
-      const explanation = await this.service.explain(caller, body);
-      const { decision, detail } = await this.service.decide(caller, body);
+      const explanation = await this.engine.explain(localCall(caller, body), body, phaseIn(body));
+      const decision = await this.engine.decide(localCall(caller, body), body, phaseIn(body));
+      const { detail } = this;
       this.coverage.see(explanation);
 
       if (decision.outcome === "pending_approval") this.latest.proposal = decision.approval.id;
@@ -102,7 +114,7 @@ export class Rehearsal {
   }
 
   private async act(move: Exclude<Move, Ask>): Promise<unknown> {
-    const { approvals, runs, emergencies } = this.service;
+    const { approvals, runs, emergencies } = this.engine;
     switch (move.kind) {
       case "approve":
       case "reject":

@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import type { Decision } from "../protocol/decision.js";
+import type { Json } from "../protocol/json.js";
+import { pauseEvery } from "../protocol/pause.js";
+import type { Outcome } from "../protocol/reasons.js";
+import { type Answer, failed, type Stop } from "./answer.js";
+import { type AcceptedCall, type Call, cutoffOf, isOverdue } from "./call.js";
+import { commit, commitScores, type Conflict } from "./commit.js";
+import { evaluateRules, redact } from "./evaluate.js";
+import { type Gathered, gatherFacts } from "./facts/gather.js";
+import type { Parts } from "./parts.js";
+import type { Shadow } from "./shadow.js";
+import { type Draft, lineOf, reply, writeTrail } from "./trail.js";
+import { type PhaseName, validate } from "./validate.js";
+
+const BATCH_SLICE_MS = 5;
+
+export interface DecideOptions {
+  readonly phase?: PhaseName;
+  /** Ends a batch early, after the first request with such an outcome. */
+  readonly isLast?: (outcome: Outcome) => boolean;
+}
+
+/** The life of a request. Those of a batch go through it in order, under one policy. It never rejects. */
+export async function decide(
+  parts: Parts & { readonly shadow: Shadow },
+  call: AcceptedCall,
+  bodies: readonly Json[],
+  { phase = "request", isLast }: DecideOptions,
+): Promise<Decision[]> {
+  const { active: policy, shadow } = parts.catalog.policies;
+  const deadline = cutoffOf(call);
+  const pause = pauseEvery(BATCH_SLICE_MS);
+  const drafts: Draft[] = [];
+
+  for (const body of bodies) {
+    const id = randomUUID();
+    const request = validate(policy, call, body, phase);
+    let gathered: Gathered | undefined;
+    const answer =
+      request.kind === "invalid"
+        ? request.stop
+        : await repeatOnConflict(parts, call, async () => {
+            const facts = await gatherFacts(parts, request, deadline, gathered);
+            if (facts.kind === "stop") return facts;
+            gathered = facts;
+            const evaluated = evaluateRules(request, facts);
+            const redacted =
+              evaluated.kind === "stop" ? evaluated : await redact(parts, evaluated, facts, deadline);
+            if (redacted.kind === "stop") return await commitScores(parts, call, request, facts, redacted);
+            return await commit(parts, call, id, redacted, facts);
+          });
+    drafts.push({ id, policy, request, gathered, answer });
+    if (drafts.length === bodies.length || isLast?.(answer.reply.outcome)) break;
+    await pause();
+  }
+
+  const recorded = await writeTrail(parts, call, drafts);
+  if (shadow) parts.shadow.offer(call, drafts, shadow);
+  return recorded.map((draft) => reply(call, draft));
+}
+
+/** After a conflict, requests take turns at the record that they fight over. */
+async function repeatOnConflict(
+  { queues }: Parts,
+  call: Call,
+  attempt: () => Promise<Answer | Conflict>,
+): Promise<Answer> {
+  const first = await attempt();
+  if (first.kind !== "conflict") return first;
+  return queues.run(first.key, cutoffOf(call), async () => {
+    let latest: Answer | Conflict = first;
+    while (latest.kind === "conflict" && !isOverdue(call)) latest = await attempt();
+    return latest.kind === "conflict" ? latest.otherwise : latest;
+  });
+}
+
+/** Records and answers a call that failed before any request in it could be read. */
+export async function refuse(parts: Parts, call: Call, stop: Stop): Promise<Decision> {
+  const draft = draftWithoutRequest(parts, stop);
+  await writeTrail(parts, call, [draft]);
+  return reply(call, draft);
+}
+
+const OVERLOADED = failed("request", "full");
+
+/** Answers a call for which there is no room. To be of any help that must cost little, so it does not wait for its line. */
+export function shed(parts: Parts, call: Call): Decision {
+  const draft = draftWithoutRequest(parts, OVERLOADED);
+  parts.journal.note(lineOf(call, draft));
+  return reply(call, draft);
+}
+
+function draftWithoutRequest({ catalog }: Parts, stop: Stop): Draft {
+  const request = { kind: "invalid", sent: undefined, stop } as const;
+  return { id: randomUUID(), policy: catalog.policies.active, request, gathered: undefined, answer: stop };
+}

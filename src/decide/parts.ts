@@ -1,0 +1,19 @@
+import type { Journal } from "../audit/journal.js";
+import type { Policies } from "../catalog/index.js";
+import type { Checker } from "../checks/index.js";
+import type { Ledger, Store } from "../state/index.js";
+import type { Queues } from "./queues.js";
+import type { Releases } from "./releases.js";
+
+/** What a decision works with. An engine holds one set. */
+export interface Parts {
+  readonly catalog: { readonly policies: Policies };
+  readonly checker: Pick<Checker, "run">;
+  readonly store: Store;
+  readonly ledger: Ledger;
+  readonly releases: Releases;
+  readonly queues: Queues;
+  readonly journal: Journal;
+  /** The time that conditions see as `now`. */
+  readonly clock: () => number;
+}

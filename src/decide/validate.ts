@@ -1,0 +1,79 @@
+import type { Policy } from "../policy/index.js";
+import { conformTo } from "../protocol/conform.js";
+import type { Json, JsonObject } from "../protocol/json.js";
+import { quoted } from "../protocol/printable.js";
+import { Refusal } from "../protocol/refusal.js";
+import { DecisionRequest, ResultRequest } from "../protocol/request.js";
+import type { ValidRequest } from "../rules/index.js";
+import { denied, failed, orStop, type Stop, thrown } from "./answer.js";
+import { type AcceptedCall, isOverdue } from "./call.js";
+
+/** Whether a caller asks to act, or to release the result of having acted. */
+export type PhaseName = "request" | "result";
+
+/** For an explanation or a policy test, where no route says which is meant. */
+export function phaseIn({ result }: { readonly result?: Json }): PhaseName {
+  return result === undefined ? "request" : "result";
+}
+
+/** A body that has the shape of a request. */
+export type SentRequest = ValidRequest["sent"];
+
+/** A request that cannot be put to the rules. */
+export interface InvalidRequest {
+  readonly kind: "invalid";
+  readonly sent: SentRequest | undefined;
+  readonly stop: Stop;
+}
+
+const NO_ARGS: JsonObject = Object.freeze({});
+const SHAPES = { request: conformTo(DecisionRequest), result: conformTo(ResultRequest) };
+
+/** Checks a body's shape, that its caller may speak for its subject, and its action and arguments. */
+export function validate(
+  policy: Policy | undefined,
+  call: AcceptedCall,
+  body: Json,
+  phase: PhaseName,
+): ValidRequest | InvalidRequest {
+  let sent: SentRequest;
+  try {
+    sent = SHAPES[phase](body);
+  } catch (error) {
+    return { kind: "invalid", sent: undefined, stop: malformed(error) };
+  }
+  const checked = orStop("credentials", () => {
+    if (isOverdue(call)) return failed("request", "late");
+    if (!call.caller.maySpeakFor(sent.subject.id))
+      return failed("credentials", "unavailable", { cause: "the credential may not speak for this subject" });
+    return policy ? checkAction(policy, call.caller, sent) : failed("policy", "unavailable");
+  });
+  if (checked.kind === "stop") return { kind: "invalid", sent, stop: checked };
+  return isOverdue(call) ? { kind: "invalid", sent, stop: failed("arguments", "late") } : checked;
+}
+
+/** Denies an action that the policy does not declare, and arguments that break its schema. */
+export function checkAction(
+  policy: Policy,
+  caller: ValidRequest["caller"],
+  sent: SentRequest,
+): ValidRequest | Stop {
+  return orStop("policy", () => {
+    const action = policy.actions.get(sent.action);
+    if (action === undefined) return denied("unknown_action", {});
+    return orStop("arguments", (): ValidRequest | Stop => {
+      const args = action.args.check(sent.args ?? NO_ARGS);
+      if (args.valid) return { kind: "valid", caller, sent, action, args, result: sent.result };
+      const { argument, cause } = args;
+      const message =
+        argument === undefined ? undefined : `The argument ${quoted(argument)} is missing or not valid.`;
+      return denied("invalid_arguments", { cause }, { message });
+    });
+  });
+}
+
+function malformed(error: unknown): Stop {
+  if (!(error instanceof Refusal)) return thrown("request", error);
+  // The message can hold the name of a field that the caller made up, so the trail does not get it.
+  return failed("request", "malformed", { cause: "a field is missing, unknown or wrong" }, error.message);
+}

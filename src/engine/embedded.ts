@@ -1,0 +1,128 @@
+import { type WaitEnd, waitEndOf } from "../client/approval-wait.js";
+import { undecided } from "../client/own-decision.js";
+import type { Delivery, Report } from "../client/reports.js";
+import { unreadable } from "../client/request.js";
+import { type Ask, type Reply, type Transport, unanswered } from "../client/transport.js";
+import { onAbort, waitUntil } from "../client/waiting.js";
+import { type AcceptedCall, traceIdOf } from "../decide/index.js";
+import type { Principal } from "../identity/index.js";
+import { refusalFor } from "../operations/index.js";
+import { conformTo } from "../protocol/conform.js";
+import type { Decision } from "../protocol/decision.js";
+import { sha256 } from "../protocol/digest.js";
+import type { Json } from "../protocol/json.js";
+import { RunReport } from "../protocol/run.js";
+import { parseStrictJson } from "../protocol/strict-json.js";
+import type { Engine } from "./engine.js";
+
+const asReport = conformTo(RunReport);
+
+/** Takes a client's questions to an engine in the same process. Neither side gets hold of the other's objects. */
+export class EmbeddedTransport implements Transport {
+  private readonly engine: Engine;
+  private readonly caller: Principal;
+  private readonly stopping = new AbortController();
+  private readonly closing = new AbortController();
+  private readonly working = new Set<Promise<unknown>>();
+
+  constructor(engine: Engine, caller: Principal) {
+    this.engine = engine;
+    this.caller = caller;
+  }
+
+  get stopped(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
+  async ask({ kind, body, deadline, signal, traceparent, followsUp }: Ask): Promise<Reply> {
+    const ended = (followsUp ? this.closing : this.stopping).signal;
+    const abandoned = (): boolean => ended.aborted || signal?.aborted === true;
+    if (abandoned()) return unanswered(undecided("aborted"), false);
+    const bytes = Buffer.from(JSON.stringify(body));
+    let copy: Json;
+    try {
+      copy = parseStrictJson(bytes);
+    } catch (error) {
+      return unanswered(unreadable(error), false);
+    }
+    const sentAt = performance.now();
+    const call: AcceptedCall = {
+      arrivedAt: sentAt,
+      deadline,
+      traceId: traceIdOf(traceparent),
+      caller: this.caller,
+      digest: sha256(bytes),
+      bytes: bytes.length,
+      abandoned,
+    };
+    const deciding =
+      kind === "batch"
+        ? this.engine.decideBatch(call, (copy as { requests: Json[] }).requests)
+        : this.engine.decide(call, copy, kind).then((decision) => [decision]);
+    const decisions = await this.unlessAborted(deciding, ended, signal);
+    if (decisions === undefined) return unanswered(undecided("aborted"), true);
+    return { kind: "decided", decisions: JSON.parse(JSON.stringify(decisions)) as Decision[], sentAt };
+  }
+
+  async report(report: Report): Promise<Delivery> {
+    if (this.closing.signal.aborted) return "dropped";
+    try {
+      await this.unlessAborted(this.engine.runs.report(this.caller, asReport(report)), this.closing.signal);
+      return this.closing.signal.aborted ? "dropped" : "recorded";
+    } catch (error) {
+      return isLasting(error) ? "refused" : "retrying";
+    }
+  }
+
+  async watch(
+    id: string,
+    waitMs: number,
+    _deadline: number,
+    signal?: AbortSignal,
+  ): Promise<WaitEnd | undefined> {
+    const isOver = (): boolean => this.stopped || signal?.aborted === true;
+    if (isOver()) return "over";
+    try {
+      const watching = this.engine.approvals.watch(id, this.caller, waitMs, isOver);
+      const approval = await this.unlessAborted(watching, this.stopping.signal, signal);
+      return approval === undefined ? "over" : waitEndOf(approval.status);
+    } catch (error) {
+      return isLasting(error) ? "changed" : undefined;
+    }
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  /** Waits for the engine to finish with calls that were given up, which still owe the trail a line. */
+  idle(deadline: number): Promise<void> {
+    return waitUntil(deadline, undefined, Promise.allSettled(this.working));
+  }
+
+  private unlessAborted<T>(
+    work: Promise<T>,
+    ended: AbortSignal,
+    signal?: AbortSignal,
+  ): Promise<T | undefined> {
+    this.working.add(work);
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => resolve(undefined);
+      const listening = [onAbort(ended, giveUp), signal && onAbort(signal, giveUp)];
+      void work.then(resolve, reject).then(() => {
+        this.working.delete(work);
+        for (const stop of listening) stop?.();
+      });
+    });
+  }
+}
+
+/** Whether trying again would meet the same refusal. */
+function isLasting(error: unknown): boolean {
+  const refusal = refusalFor(error);
+  return refusal !== undefined && refusal.kind !== "unavailable";
+}

@@ -1,0 +1,94 @@
+import type { Journal } from "../audit/journal.js";
+import {
+  type AcceptedCall,
+  type Call,
+  decide,
+  explain,
+  type Parts,
+  type PhaseName,
+  Queues,
+  refuse,
+  Releases,
+  Shadow,
+  shed,
+  type Stop,
+} from "../decide/index.js";
+import { Approvals } from "../operations/approvals.js";
+import { Emergencies } from "../operations/emergencies.js";
+import { Runs } from "../operations/runs.js";
+import type { Decision } from "../protocol/decision.js";
+import type { Explanation } from "../protocol/explanation.js";
+import type { Json } from "../protocol/json.js";
+import type { Outcome } from "../protocol/reasons.js";
+import {
+  ApprovalRecords,
+  EmergencyRecords,
+  Ledger,
+  Receipts,
+  type Roster,
+  RunRecords,
+} from "../state/index.js";
+
+export interface EngineParts extends Pick<Parts, "catalog" | "checker" | "store" | "clock"> {
+  readonly journal: Journal;
+  readonly roster: Roster;
+}
+
+/** One policy with its store and trail. The server, an embedding program and policy tests all decide through one. */
+export class Engine {
+  readonly approvals: Approvals;
+  readonly runs: Runs;
+  readonly emergencies: Emergencies;
+  readonly shadow: Shadow;
+  private readonly parts: Parts & { readonly shadow: Shadow };
+
+  constructor({ catalog, checker, store, clock, journal, roster }: EngineParts) {
+    const receipts = new Receipts(store);
+    this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
+    this.runs = new Runs(new RunRecords(store), receipts, journal);
+    this.emergencies = new Emergencies(new EmergencyRecords(store), catalog, journal);
+    this.shadow = new Shadow(journal, clock);
+    this.parts = {
+      catalog,
+      checker,
+      store,
+      clock,
+      journal,
+      ledger: new Ledger(store, roster),
+      releases: new Releases(receipts, journal),
+      queues: new Queues(),
+      shadow: this.shadow,
+    };
+  }
+
+  /** Never rejects. */
+  async decide(call: AcceptedCall, body: Json, phase: PhaseName = "request"): Promise<Decision> {
+    return (await decide(this.parts, call, [body], { phase }))[0] as Decision;
+  }
+
+  /** In order, under one policy, up to the first outcome for which `isLast` holds. Never rejects. */
+  decideBatch(
+    call: AcceptedCall,
+    bodies: readonly Json[],
+    isLast?: (outcome: Outcome) => boolean,
+  ): Promise<Decision[]> {
+    return decide(this.parts, call, bodies, { isLast });
+  }
+
+  explain(call: AcceptedCall, body: Json, phase: PhaseName): Promise<Explanation> {
+    return explain(this.parts, call, body, phase);
+  }
+
+  refuse(call: Call, stop: Stop): Promise<Decision> {
+    return refuse(this.parts, call, stop);
+  }
+
+  shed(call: Call): Decision {
+    return shed(this.parts, call);
+  }
+
+  /** Gives back what unsent allows took. The store and the trail stay open, as engines may share them. */
+  close(): Promise<void> {
+    return this.parts.releases.close();
+  }
+}

@@ -1,0 +1,152 @@
+import { Journal } from "../audit/journal.js";
+import { type Client, clientOver } from "../client/client.js";
+import { type ClientOptions, readSharedOptions } from "../client/options.js";
+import { localCall, phaseIn } from "../decide/index.js";
+import { actingAs, LOCAL_ADMIN, LOCAL_CALLER, newToken } from "../identity/index.js";
+import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
+import { conformTo } from "../protocol/conform.js";
+import type { ApprovalStatus } from "../protocol/constants.js";
+import { EmergencyStart, type EmergencyState } from "../protocol/emergency.js";
+import { ExplainRequest, type Explanation } from "../protocol/explanation.js";
+import { describeFault } from "../protocol/fault.js";
+import { Refusal } from "../protocol/refusal.js";
+import { EmbeddedTransport } from "./embedded.js";
+import { Engine } from "./engine.js";
+import { type CatalogSettings, openCatalog } from "./open-catalog.js";
+import { closeResources, type Log, openResources, type ResourceSettings } from "./resources.js";
+
+export type * from "../client/index.js";
+
+/** The options that `failshut serve` also has bear the names of its flags, and mean the same. */
+export interface EngineOptions
+  extends
+    Partial<Omit<CatalogSettings & ResourceSettings, "policies" | "adminToken">>,
+    Pick<ClientOptions, "timeoutMs" | "onDecision" | "metrics"> {
+  /** A folder, which is followed as it changes, or `store` for the active version in `redis`. */
+  policies: string;
+  /** Who asks, as conditions and the trail see it. Defaults to `local`. */
+  caller?: { id: string; roles?: string[] };
+  /** Hears of failed reloads and outages. By default they become process warnings. */
+  log?: Log;
+}
+
+/** A client whose service is in this process. The functions that it adds act as the admin, and reject with the cause. */
+export interface EmbeddedEngine extends Client {
+  approvals: {
+    list(options?: { status?: ApprovalStatus; limit?: number; after?: string }): Promise<ApprovalPage>;
+    approve(id: string, comment?: string): Promise<Approval | ApprovalState>;
+    reject(id: string, comment?: string): Promise<Approval | ApprovalState>;
+  };
+  emergencies: {
+    start(name: string, start: EmergencyStart): Promise<EmergencyState>;
+    end(name: string, comment?: string): Promise<EmergencyState>;
+  };
+  /** What every rule makes of a request. It commits nothing, so its `allow` is no leave to act. */
+  explain(request: ExplainRequest): Promise<Explanation>;
+}
+
+/** Every option, so that one which is misspelt is refused rather than a floor or a trail left out. */
+const DEFAULTS = {
+  policies: undefined,
+  floor: undefined,
+  checkHosts: [],
+  checkEnv: [],
+  credentials: undefined,
+  oidcIssuer: undefined,
+  oidcAudience: undefined,
+  oidcRolesClaim: "roles",
+  oidcSubjectsClaim: undefined,
+  oidcJwksUrl: undefined,
+  redis: undefined,
+  namespace: "default",
+  redisEpoch: undefined,
+  redisUsername: undefined,
+  redisPassword: undefined,
+  redisTls: undefined,
+  redisCa: undefined,
+  redisSentinelMaster: undefined,
+  redisSentinelPassword: undefined,
+  redisCluster: undefined,
+  audit: undefined,
+  auditKey: undefined,
+  auditFileMb: 64,
+  auditKeepFiles: undefined,
+  caller: undefined,
+  log: { info() {}, warn: emitWarning, error: emitWarning },
+  timeoutMs: undefined,
+  onDecision: undefined,
+  metrics: undefined,
+} satisfies Record<keyof EngineOptions, unknown>;
+
+const asStart = conformTo(EmergencyStart);
+const asExplainRequest = conformTo(ExplainRequest);
+
+/** Opens the service's own core, with no HTTP. Rejects with the cause, and leaves nothing open, if it cannot. */
+export async function createEngine(options: EngineOptions): Promise<EmbeddedEngine> {
+  const shared = readSharedOptions(options, Object.keys(DEFAULTS));
+  const { policies } = options;
+  if (typeof policies !== "string" || policies === "") throw new TypeError("`policies` must name a folder.");
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const settings = {
+    ...DEFAULTS,
+    ...(Object.fromEntries(given) as object),
+    policies,
+    adminToken: newToken(),
+  };
+  const log: Log = settings.log;
+  const caller = options.caller ? actingAs(options.caller) : LOCAL_CALLER;
+
+  const resources = await openResources(settings, log);
+  const { directory, store, trail, checker } = resources;
+  const journal = new Journal(trail, [], (error) =>
+    log.error({ cause: describeFault(error) }, "The engine failed."),
+  );
+  const catalog = await openCatalog(settings, { store, journal, checker, log, onFailure() {} }).catch(
+    async (error: unknown) => {
+      await closeResources(resources);
+      throw error;
+    },
+  );
+  const engine = new Engine({ catalog, checker, store, journal, roster: directory, clock: Date.now });
+  const transport = new EmbeddedTransport(engine, caller);
+  const client = clientOver(transport, shared);
+
+  async function vote(
+    kind: "approve" | "reject",
+    id: string,
+    comment?: string,
+  ): Promise<Approval | ApprovalState> {
+    if (!directory.open) throw new Refusal("forbidden", "With credentials, reviewers vote through a server.");
+    return engine.approvals.vote(id, { vote: kind, by: LOCAL_ADMIN, comment });
+  }
+
+  async function close(): Promise<void> {
+    await client.close();
+    await transport.idle(performance.now() + shared.timeoutMs);
+    await Promise.all([catalog.close(), engine.close()]);
+    await closeResources(resources);
+  }
+
+  let closing: Promise<void> | undefined;
+  return {
+    ...client,
+    approvals: {
+      list: ({ status, limit = 50, after } = {}) => engine.approvals.list(status, { limit, after }),
+      approve: (id, comment) => vote("approve", id, comment),
+      reject: (id, comment) => vote("reject", id, comment),
+    },
+    emergencies: {
+      start: async (name, start) => engine.emergencies.start(name, LOCAL_ADMIN, asStart(start)),
+      end: (name, comment) => engine.emergencies.end(name, LOCAL_ADMIN, comment),
+    },
+    async explain(request) {
+      const { caller: named, ...body } = asExplainRequest(JSON.parse(JSON.stringify(request)));
+      return engine.explain(localCall(named ? actingAs(named) : caller, body), body, phaseIn(body));
+    },
+    close: () => (closing ??= close()),
+  };
+}
+
+function emitWarning(details: Record<string, unknown>, message: string): void {
+  process.emitWarning(message, { type: "FailshutWarning", detail: Object.values(details).join("\n") });
+}
