@@ -1,5 +1,4 @@
-import type { Unknown } from "./unknown.js";
-import type { List, PlainMap } from "./value.js";
+import type { Meter } from "./regex.js";
 
 // A step is about 20 ns of work.
 const EXPRESSION_STEPS = 5_000_000;
@@ -15,20 +14,24 @@ export const EXHAUSTED = new Error("the step budget is used up");
 /**
  * The work that one request's expressions may do. Only work that grows with the data is counted,
  * and it is counted before it is done: the rest is bounded by the size of the policy.
+ * No price depends on what a cache holds, so the same request always gets the same outcome.
  */
-export class Budget {
+export class Budget implements Meter {
   #spent = 0;
   #limit = EXPRESSION_STEPS;
-  #keys: Map<PlainMap, List | Unknown> | undefined;
+  #made: Map<unknown, unknown> | undefined;
 
   /** The steps used so far. */
   get spent(): number {
     return this.#spent;
   }
 
-  /** The keys of large maps. Listing them cannot be priced first or stopped midway, so it is done once. */
-  get listedKeys(): Map<PlainMap, List | Unknown> {
-    return (this.#keys ??= new Map<PlainMap, List | Unknown>());
+  /** For work that a request pays for only the first time. */
+  once<T>(key: unknown, make: () => T): T {
+    this.#made ??= new Map();
+    let made = this.#made.get(key) as T | undefined;
+    if (made === undefined) this.#made.set(key, (made = make()));
+    return made;
   }
 
   /** Pays for work about to be done, or throws `EXHAUSTED`. */

@@ -87,3 +87,33 @@ test("a regex stays right after it has had to forget its states", () => {
   expect(matches.test(scopeOf({ args: `${noise}1${"0".repeat(14)}x` }))).toBe(true);
   expect(matches.test(scopeOf({ args: `${noise}0${"1".repeat(14)}x` }))).toBe(false);
 });
+
+test.each([
+  ["a literal pattern", 'args.noise.substring(0, 300).matches("(10|0)+z")'],
+  ["a pattern that forgets its states", 'args.noise.substring(0, 9000).matches("1[01]{13}y")'],
+  ["a pattern that uses up the budget", 'args.noise.matches("1[01]{150}y")'],
+  ["a pattern from the request", 'args.command.matches(args.command + "{2}")'],
+  ["more patterns than are cached", '[1, 2].all(i, data.ids.all(n, !"x".matches(args.command + string(n))))'],
+  ["patterns from data", "data.patterns.exists(pattern, args.command.matches(pattern))"],
+  ["a glob", 'globMatch(args.command, "**/*.{a,b}")'],
+  ["a time zone", 'now.getHours("Asia/Kathmandu") > 3'],
+])("earlier requests do not change the price of %s", (_, source) => {
+  const condition = program(source);
+  const data = { ids: numbers.slice(0, 260), patterns: ["^a+b", "rf$"] };
+  const priced = (given) => {
+    const scope = scopeOf({ args: given, data });
+    return [causeOf(condition.test(scope)), scope.budget.spent];
+  };
+  const first = priced(args);
+  expect(priced(args)).toEqual(first);
+  priced({ noise: args.noise.slice(5000, 16_000), command: "ls" });
+  expect(priced(args)).toEqual(first);
+});
+
+test("patterns from data fit however slow they are to compile, and the request's own do not", () => {
+  const patterns = numbers.slice(0, 10).map((n) => String.raw`^\p{Lu}{${n + 2}}$`);
+  const roots = { data: { byAction: { refund: patterns } }, args: { patterns } };
+  const vars = { patterns: program("data.byAction[action]") };
+  expect(program('vars.patterns.exists(p, "a".matches("(?s)" + p))', vars).test(scopeOf(roots))).toBe(false);
+  expect(causeOf(run('args.patterns.exists(p, "a".matches(p))', roots))).toBe(USED_UP);
+});

@@ -17,15 +17,18 @@ const zones = new Map<string, Intl.DateTimeFormat>();
 function zoneNamed(budget: Budget, name: string): Intl.DateTimeFormat | undefined {
   if (!ZONE_NAME.test(name)) return undefined;
   const timeZone = name.toLowerCase();
-  if (!zones.has(timeZone)) {
+  const zone = budget.once(`zone ${timeZone}`, () => {
     budget.spend(STEPS_TO_LOAD_A_ZONE);
     try {
-      zones.set(timeZone, new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }));
+      return (
+        zones.get(timeZone) ?? new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" })
+      );
     } catch {
       return undefined;
     }
-  }
-  return zones.get(timeZone);
+  });
+  if (zone) zones.set(timeZone, zone);
+  return zone;
 }
 
 function parseOffset(text: string): number | undefined {

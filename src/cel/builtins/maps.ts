@@ -27,8 +27,10 @@ export function keysOf(budget: Budget, map: PlainMap | KeyedMap): List | Unknown
     budget.spend(map.entries.size * STEPS_PER_KEY);
     return Array.from(map.entries.values(), ({ key }) => key);
   }
-  const listed = budget.listedKeys.get(map);
-  if (listed) return listed;
+  // Listing keys cannot be priced first or stopped midway, so for a large map it is done once.
+  const listed = budget.once(keysOf, () => new Map<PlainMap, List | Unknown>());
+  const known = listed.get(map);
+  if (known) return known;
 
   const own = Object.keys(map);
   const present: string[] = [];
@@ -38,7 +40,7 @@ export function keysOf(budget: Budget, map: PlainMap | KeyedMap): List | Unknown
     if (isUnknown(member)) unknown = unknown?.merge(member) ?? member;
     else if (member !== undefined) present.push(key);
   }
-  if (own.length > LARGE_MAP) budget.listedKeys.set(map, unknown ?? present);
+  if (own.length > LARGE_MAP) listed.set(map, unknown ?? present);
   budget.spend(4 + ((own.length * stepsPerLookUp(own.length)) >> 1));
   return unknown ?? present;
 }

@@ -1,36 +1,22 @@
-import { RE2JS, RE2JSException } from "@bufbuild/re2";
-import type { Budget } from "../budget.js";
 import { BAD_PATTERN, WRONG_TYPES } from "../faults.js";
-import { Automaton } from "./automaton.js";
+import { compileRegex, Regex } from "../regex.js";
 import type { Builtin, Builtins } from "./builtin.js";
 
 const MAX_DYNAMIC_LENGTH = 1024;
 const MAX_INSTRUCTIONS = 20_000;
-const MAX_CACHED = 256;
+const STEPS_PER_PATTERN = 2000;
 /** RE2 refuses a larger count, or nested counts with a larger product. */
 const MAX_REPEAT = 1000;
 /** No later code point has a case. */
 const CASED_CODE_POINTS = 0x1e943;
 
-/** Patterns repeat: a rule is checked once for each of its actions, and dynamic ones mostly come from `data`. */
-const cache = new Map<string, Automaton>();
+type Compiled = ReturnType<typeof compileRegex>;
 
-/** Compiles an RE2 pattern, or says what is wrong with it. The reason may quote the pattern. */
-export function compilePattern(pattern: string): Automaton | { readonly reason: string } {
-  const cached = cache.get(pattern);
-  if (cached) return cached;
-  try {
-    const program = RE2JS.compile(pattern).re2().prog;
-    if (program.numInst() > MAX_INSTRUCTIONS) return { reason: "it repeats too much" };
-    const automaton = new Automaton(program);
-    if (cache.size >= MAX_CACHED) cache.delete(cache.keys().next().value as string);
-    cache.set(pattern, automaton);
-    return automaton;
-  } catch (error) {
-    if (error instanceof RE2JSException)
-      return { reason: error.message.replace("error parsing regexp: ", "") };
-    throw error;
-  }
+/** As `compileRegex`, within the size that expressions may use. */
+export function compilePattern(pattern: string): Compiled {
+  const compiled = compileRegex(pattern);
+  const isTooLarge = compiled instanceof Regex && compiled.instructions > MAX_INSTRUCTIONS;
+  return isTooLarge ? { reason: "it repeats too much" } : compiled;
 }
 
 /** Compiling cannot be stopped midway, so it is priced first, by the three things that make it slow. */
@@ -42,7 +28,11 @@ function stepsToCompile(pattern: string): number {
   );
   const unicodeClasses = pattern.match(/\\p/gi)?.length ?? 0;
   const folded = /\(\?\w*i/.test(pattern) ? codePointsInRanges(pattern) : 0;
-  return 2000 + pattern.length * (200 + 20 * copies) + (unicodeClasses * CASED_CODE_POINTS + folded) * 12;
+  return (
+    STEPS_PER_PATTERN +
+    pattern.length * (200 + 20 * copies) +
+    (unicodeClasses * CASED_CODE_POINTS + folded) * 12
+  );
 }
 
 /** An upper bound on the code points whose case is folded one at a time, in ranges such as `[a-é]`. */
@@ -53,24 +43,36 @@ function codePointsInRanges(pattern: string): number {
   return ends.reduce((sum, end) => sum + end, 0);
 }
 
-function dynamicPattern(budget: Budget, pattern: string): Automaton | undefined {
-  if (pattern.length > MAX_DYNAMIC_LENGTH) return undefined;
-  budget.spend(2 + (pattern.length >> 4));
-  if (!cache.has(pattern)) budget.spend(stepsToCompile(pattern));
-  const compiled = compilePattern(pattern);
-  return compiled instanceof Automaton ? compiled : undefined;
-}
-
 /** `matches` with a pattern that is known at load. */
 export function matchesLiteral(pattern: string): Builtin {
   const compiled = compilePattern(pattern);
-  if (!(compiled instanceof Automaton)) return () => BAD_PATTERN;
+  if (!(compiled instanceof Regex)) return () => BAD_PATTERN;
   return (budget, text) => (typeof text === "string" ? compiled.test(budget, text) : WRONG_TYPES);
 }
 
-export const PATTERNS: Builtins = {
-  matches: (budget, text, pattern) => {
+/** `matches` with patterns from `data`. They are kept as long as the policy, so a request pays little for them. */
+export function matchesData(): Builtin {
+  const kept = new Map<string, Compiled>();
+  return matchesComputed(
+    () => STEPS_PER_PATTERN,
+    (pattern) => {
+      if (!kept.has(pattern)) kept.set(pattern, compilePattern(pattern));
+      return kept.get(pattern) as Compiled;
+    },
+  );
+}
+
+function matchesComputed(price: (pattern: string) => number, compile: typeof compilePattern): Builtin {
+  return (budget, text, pattern) => {
     if (typeof text !== "string" || typeof pattern !== "string") return WRONG_TYPES;
-    return dynamicPattern(budget, pattern)?.test(budget, text) ?? BAD_PATTERN;
-  },
-};
+    if (pattern.length > MAX_DYNAMIC_LENGTH) return BAD_PATTERN;
+    budget.spend(4 + (pattern.length >> 4));
+    const compiled = budget.once(`pattern ${pattern}`, () => {
+      budget.spend(price(pattern));
+      return compile(pattern);
+    });
+    return compiled instanceof Regex ? compiled.test(budget, text) : BAD_PATTERN;
+  };
+}
+
+export const PATTERNS: Builtins = { matches: matchesComputed(stepsToCompile, compilePattern) };

@@ -1,4 +1,4 @@
-import { RE2JS, RE2JSSyntaxException } from "@bufbuild/re2";
+import { compileRegex, type Meter, Regex } from "../regex.js";
 import {
   ambiguous,
   BACKSLASH,
@@ -14,7 +14,8 @@ const MAX_TEXT_LENGTH = 4096;
 const MAX_GLOB_LENGTH = 256;
 const MAX_WILDCARDS = 40;
 const MAX_CACHED = 256;
-const MAX_CACHED_STATES = 256;
+
+const MALFORMED = "an unpaired brace or a backward range";
 
 const PARENT_SEGMENT: Trap = [/(?:^|\/)\.\.(?:\/|$)/, "a `..` segment"];
 
@@ -32,7 +33,10 @@ const GLOB_TRAPS: readonly Trap[] = [
 // In turn: `**` with the slash after or before it, stars, a class, and one character, perhaps escaped.
 const TOKEN = /(?<=^|[/{,])\*\*\/|\/\*\*(?=$|[,}])|\*\*?|\[[!^]?[^\]/\\[]+\]|\\?./gu;
 
-const compiled = new Map<string, RE2JS>();
+/** A glob is short and so is its text, so both are paid for by their length. */
+const PREPAID: Meter = { spend() {}, once: (_, make) => make() };
+
+const compiled = new Map<string, Regex>();
 
 /**
  * `globMatch(text, pattern)`: whether the whole text matches, dot-files included. `*`, `?` and `[a-z]`
@@ -45,11 +49,7 @@ export const globMatch: PolicyFunction = {
   returns: { kind: "bool" },
   stepsPerCharacter: 20,
   call(text: string, glob: string) {
-    const matcher = matcherFor(glob);
-    const matches = matcher.testExact(readText(text));
-    // A matcher keeps a kilobyte for each state that it has been in, up to 10,000 of them.
-    if (matcher.re2().dfa.stateCount > MAX_CACHED_STATES) compiled.delete(glob);
-    return matches;
+    return matcherFor(glob).test(PREPAID, readText(text));
   },
   checkLiteral: (index, literal) => refusalOf(() => (index === 0 ? readText(literal) : matcherFor(literal))),
 };
@@ -65,7 +65,7 @@ function tidy(path: string): string {
   return (path.startsWith("/") ? "/" : "") + segments.join("/");
 }
 
-function matcherFor(glob: string): RE2JS {
+function matcherFor(glob: string): Regex {
   let matcher = compiled.get(glob);
   if (matcher === undefined) {
     matcher = compile(glob);
@@ -76,18 +76,18 @@ function matcherFor(glob: string): RE2JS {
 }
 
 // Glob libraries compile to JavaScript's regular expressions, which backtrack on `*a*a*a*a*b`.
-function compile(glob: string): RE2JS {
+function compile(glob: string): Regex {
   refuseLonger("glob", glob, MAX_GLOB_LENGTH);
   refuseTraps("glob", glob, GLOB_TRAPS);
   if (glob.split(/\*+|[?[]/).length - 1 > MAX_WILDCARDS)
     throw ambiguous("glob", `more than ${MAX_WILDCARDS} wildcards`);
-  try {
-    return RE2JS.compile(toRegex(tidy(glob)));
-  } catch (error) {
-    if (error instanceof RE2JSSyntaxException)
-      throw ambiguous("glob", "an unpaired brace or a backward range");
-    throw error;
-  }
+  return regexOf(toRegex(tidy(glob)));
+}
+
+function regexOf(whole: string): Regex {
+  const regex = compileRegex(`^(?:${whole})$`);
+  if (regex instanceof Regex) return regex;
+  throw ambiguous("glob", MALFORMED);
 }
 
 function toRegex(glob: string): string {
@@ -96,7 +96,7 @@ function toRegex(glob: string): string {
     // Or `*/x` would match the absolute `/x`.
     if (at === 0 && /^\*(?:\/|$)/.test(glob)) return "[^/]+";
     if (token === "{") openBraces++;
-    if (token === "}") openBraces--;
+    if (token === "}" && --openBraces < 0) throw ambiguous("glob", MALFORMED);
     return token === "," && openBraces > 0 ? "|" : translate(token);
   });
 }
@@ -122,11 +122,11 @@ function translate(token: string): string {
       throw ambiguous("glob", "an unfinished class or escape");
   }
   if (token.startsWith("[")) return translateClass(token);
-  return RE2JS.quote(token.replace(/^\\/, ""));
+  return token.replace(/^\\/, "").replace(/[\\.+*?()|[\]{}^$]/, "\\$&");
 }
 
 function translateClass(token: string): string {
   const regex = token.replace(/^\[[!^](.*?)(-?)\]$/u, "[^$1/$2]");
-  if (RE2JS.matches(regex, "/")) throw ambiguous("glob", "a range that takes in `/`");
+  if (regexOf(regex).test(PREPAID, "/")) throw ambiguous("glob", "a range that takes in `/`");
   return regex;
 }

@@ -3,10 +3,10 @@ import type { Builtin } from "../builtins/builtin.js";
 import { BUILTINS } from "../builtins/index.js";
 import { callLibrary } from "../builtins/library.js";
 import { comparisonWith } from "../builtins/operators.js";
-import { matchesLiteral } from "../builtins/patterns.js";
+import { matchesData, matchesLiteral } from "../builtins/patterns.js";
 import { signaturesFor } from "../builtins/signatures.js";
 import { WRONG_TYPES } from "../faults.js";
-import { literalText, type NodeOf } from "../syntax/tree.js";
+import { literalText, type Node, type NodeOf } from "../syntax/tree.js";
 import type { Unknown } from "../unknown.js";
 import { isUnknown, type List, type Outcome, type Value } from "../value.js";
 import { traced } from "./access.js";
@@ -31,13 +31,18 @@ export function strict(
 }
 
 /** A call of a function, method or operator. The common arities allocate nothing. */
-export function call(node: NodeOf<"call">, operands: readonly Evaluate[], text: string): Evaluate {
+export function call(
+  node: NodeOf<"call">,
+  operands: readonly Evaluate[],
+  text: string,
+  isFromData: (node: Node) => boolean,
+): Evaluate {
   const { name, method } = node;
   const [first, second] = operands;
   if (!first || signaturesFor(name, method, operands.length).length === 0) {
     return strict(operands, text, () => WRONG_TYPES);
   }
-  const builtin = specialised(node) ?? BUILTINS.get(name);
+  const builtin = specialised(node, isFromData) ?? BUILTINS.get(name);
 
   if (!second) {
     return (scope) => {
@@ -64,7 +69,10 @@ export function call(node: NodeOf<"call">, operands: readonly Evaluate[], text: 
 }
 
 /** A faster builtin, where a literal on the right lets some of the work be done at load. */
-function specialised({ name, args: [, right] }: NodeOf<"call">): Builtin | undefined {
+function specialised(
+  { name, args: [, right] }: NodeOf<"call">,
+  isFromData: (node: Node) => boolean,
+): Builtin | undefined {
   if (right?.kind === "literal" && typeof right.value === "bigint") return comparisonWith(name, right.value);
   const text = literalText(right);
   if (text !== undefined) {
@@ -72,6 +80,7 @@ function specialised({ name, args: [, right] }: NodeOf<"call">): Builtin | undef
     if (name === "_==_") return (_, value) => value === text;
     if (name === "_!=_") return (_, value) => value !== text;
   }
+  if (name === "matches" && right && isFromData(right)) return matchesData();
   if (name === "@in" && right?.kind === "list") {
     const texts = new Set<Value | undefined>(right.items.map(literalText));
     if (!texts.has(undefined)) return (_, value) => texts.has(value);

@@ -16,7 +16,8 @@ const STEPS_TO_FOLD = 50_000;
 /** Compiles an expression into closures. `vars` gives the program behind each `vars.NAME`. */
 export function compile(expression: Expression, vars: (name: string) => Program | undefined): Program {
   const { source } = expression;
-  const evaluate = new Compiler(source, vars).build(expression.tree);
+  const compiler = new Compiler(source, vars);
+  const evaluate = compiler.build(expression.tree);
   const run = (scope: Scope): Outcome => {
     const left = scope.budget.open();
     try {
@@ -29,6 +30,7 @@ export function compile(expression: Expression, vars: (name: string) => Program 
   };
   return {
     source,
+    isFromData: compiler.isFromData(expression.tree),
     run,
     test(scope) {
       const outcome = run(scope);
@@ -42,6 +44,7 @@ class Compiler {
   /** The variables of the comprehensions around the node at hand. */
   readonly #cells = new Map<Local, Cell>();
   readonly #constants = new Set<Node>();
+  readonly #dataLocals = new Set<Local>();
 
   constructor(
     private readonly source: string,
@@ -58,6 +61,16 @@ class Compiler {
     if (isUnknown(value)) return evaluate;
     this.#constants.add(node);
     return constant(value);
+  }
+
+  /** Whether a request can at most choose among values that the policy holds. */
+  isFromData(node: Node): boolean {
+    if (node.kind === "root") return node.name === "data";
+    if (node.kind === "local") return this.#dataLocals.has(node.local);
+    if (node.kind === "select" && isVars(node.operand)) return this.vars(node.field)?.isFromData === true;
+    const parts = childrenOf(node);
+    const isIndex = node.kind === "call" && node.name === "_[_]";
+    return (isIndex ? parts.slice(0, 1) : parts).every((part) => this.isFromData(part));
   }
 
   #closure(node: Node, text: string): Evaluate {
@@ -87,7 +100,9 @@ class Compiler {
         return conditional(this.#test(node.test), this.build(node.yes), this.build(node.no));
       case "call": {
         const name = emergencyName(node);
-        return name === undefined ? call(node, this.#children(node), text) : emergency(name, text);
+        return name === undefined
+          ? call(node, this.#children(node), text, this.isFromData.bind(this))
+          : emergency(name, text);
       }
       case "loop":
         return this.#loop(node, text);
@@ -98,6 +113,7 @@ class Compiler {
     const range = this.build(node.range);
     const cell: Cell = { item: null };
     this.#cells.set(node.local, cell);
+    if (this.isFromData(node.range)) this.#dataLocals.add(node.local);
     const test = node.test ? this.#test(node.test) : always;
     const transform = node.transform ? this.build(node.transform) : currentItem(cell);
     this.#cells.delete(node.local);

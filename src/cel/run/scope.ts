@@ -22,6 +22,8 @@ export interface Roots {
 /** A compiled expression. Neither method ever throws, and each call has a step budget of its own. */
 export interface Program {
   readonly source: string;
+  /** Whether all that it can give is made of `data` and literals. */
+  readonly isFromData?: boolean;
   run(scope: Scope): Value | Unknown;
   /** As `run`, but anything other than a Boolean is a fault. */
   test(scope: Scope): boolean | Unknown;

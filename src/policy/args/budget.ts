@@ -1,3 +1,6 @@
+import type { Meter } from "../../cel/regex.js";
+import { remember } from "../remember.js";
+
 /** Synchronous work cannot be timed out, so it is counted. A step is roughly ten nanoseconds. */
 const STEPS_PER_CHECK = 60_000_000;
 
@@ -16,9 +19,17 @@ export class Rejection extends Error {
 
 // Shared by the module because Ajv gives patterns and formats no context. Checks never overlap.
 let spent = 0;
+let made: Map<unknown, unknown> | undefined;
+
+/** The budget as patterns see it. Their steps are twice as long. */
+export const METER: Meter = {
+  spend: (steps) => spend(2 * steps),
+  once: <T>(key: unknown, make: () => T) => remember((made ??= new Map()), key, make) as T,
+};
 
 export function resetBudget(): void {
   spent = 0;
+  made = undefined;
 }
 
 export function stepsSpent(): number {

@@ -1,10 +1,9 @@
 // Ajv's own comparison calls a key named `valueOf`, misreads `constructor`, and makes `uniqueItems` quadratic.
-import { randomInt } from "node:crypto";
+import { canonicalJson } from "../../protocol/digest.js";
 import { isJsonObject, type Json } from "../../protocol/json.js";
 import { spend } from "./budget.js";
 
 const STEPS_PER_VALUE = 10;
-const SEED = randomInt(2 ** 31);
 
 /** A test of whether a value equals one of `members`. */
 export function memberOf(members: readonly Json[]): (value: Json) => boolean {
@@ -15,16 +14,14 @@ export function memberOf(members: readonly Json[]): (value: Json) => boolean {
 }
 
 export function allDistinct(items: readonly Json[]): boolean {
-  const seen = new Map<number, Json>();
-  for (const item of items) {
-    spend(STEPS_PER_VALUE);
-    let slot = hash(item) >> 1;
-    for (let other = seen.get(slot); other !== undefined; other = seen.get(++slot)) {
-      if (equal(other, item)) return false;
-    }
-    seen.set(slot, item);
-  }
-  return true;
+  spend(stepsToWrite(items as Json[]));
+  return new Set(items.map(canonicalJson)).size === items.length;
+}
+
+function stepsToWrite(value: Json): number {
+  if (typeof value === "string") return STEPS_PER_VALUE + value.length;
+  const parts = isJsonObject(value) ? Object.entries(value).flat() : Array.isArray(value) ? value : [];
+  return parts.reduce<number>((sum, part) => sum + stepsToWrite(part), 2 * STEPS_PER_VALUE);
 }
 
 function isContainer(value: Json): boolean {
@@ -41,24 +38,4 @@ function equal(a: Json | undefined, b: Json | undefined): boolean {
   const size = Object.keys(b).length;
   spend(STEPS_PER_VALUE * size);
   return size === keys.length;
-}
-
-function hash(value: Json | undefined): number {
-  spend(STEPS_PER_VALUE);
-  if (Array.isArray(value)) return value.reduce<number>((sum, item) => mix(sum, hash(item)), SEED);
-  if (!isJsonObject(value)) return hashText(String(value));
-  // A sum, because the order of keys means nothing.
-  return Object.keys(value).reduce((sum, key) => (sum + mix(hashText(key), hash(value[key]))) | 0, 0);
-}
-
-function hashText(text: string): number {
-  spend(text.length);
-  let sum = SEED;
-  for (let at = 0; at < text.length; at++) sum = mix(sum, text.charCodeAt(at));
-  return sum;
-}
-
-function mix(sum: number, next: number): number {
-  const product = Math.imul(Math.imul(sum, 31) ^ next, 0x9e3779b1);
-  return product ^ (product >>> 15);
 }

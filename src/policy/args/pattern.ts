@@ -1,79 +1,29 @@
-import { RE2JS } from "@bufbuild/re2";
-import { remember } from "../remember.js";
-import { spend } from "./budget.js";
-
-const STEPS_PER_CHARACTER = 7;
-const STEPS_PER_TRANSITION = 400;
-const STEPS_PER_THREAD = 40;
-/** RE2 keeps every transition that it has made, so a pattern that has made many starts afresh. */
-const MAX_KEPT_TRANSITIONS = 5000;
+import { compileRegex, Regex } from "../../cel/regex.js";
+import { METER } from "./budget.js";
 
 /** A JSON Schema regular expression that runs in linear time, within the check's budget. */
-class Pattern {
+export interface Pattern {
   readonly source: string;
-  #regex: RE2JS;
-  #transitions = 0;
-
-  constructor(source: string) {
-    this.source = source;
-    this.#regex = this.#compile();
-  }
-
-  test(text: string): boolean {
-    spend(STEPS_PER_CHARACTER * (text.length + 4));
-    try {
-      return this.#regex.test(text);
-    } finally {
-      if (this.#transitions > MAX_KEPT_TRANSITIONS) this.#regex = this.#compile();
-    }
-  }
-
+  test(text: string): boolean;
   /** Ajv tells patterns apart by this. */
-  toString(): string {
-    return this.source;
-  }
-
-  // RE2's two slow paths are linear too, but take seconds on megabytes, so both are charged for.
-  #compile(): RE2JS {
-    const regex = RE2JS.compile(toRe2Syntax(this.source));
-    const engine = regex.re2();
-    const addTransition = engine.dfa.getState.bind(engine.dfa);
-    const simulate = engine._nfaFallback.bind(engine);
-    this.#transitions = 0;
-    engine.dfa.getState = (threads) => {
-      this.#transitions++;
-      spend(STEPS_PER_TRANSITION + STEPS_PER_THREAD * threads.length);
-      return addTransition(threads);
-    };
-    engine._nfaFallback = (input, ...rest) => {
-      spend(STEPS_PER_THREAD * input.endPos() * engine.prog.numInst());
-      return simulate(input, ...rest);
-    };
-    engine.dfa.resolveEmptyWidth = remembering(engine.dfa.resolveEmptyWidth.bind(engine.dfa));
-    return regex;
-  }
+  toString(): string;
 }
 
-export type { Pattern };
-
-/** Beside `^`, `$` or `\b`, RE2 would follow all of a state's threads again for every character. */
-function remembering<T>(resolve: (threads: Int32Array, context: number) => T): typeof resolve {
-  const known = new Map<Int32Array, T[]>();
-  return (threads, context) => {
-    let byContext = known.get(threads);
-    if (!byContext) known.set(threads, (byContext = []));
-    return (byContext[context] ??= resolve(threads, context));
+/** Throws if RE2 cannot run `source`. */
+export function compilePattern(source: string): Pattern {
+  const regex = compileRegex(toRe2Syntax(source));
+  if (!(regex instanceof Regex)) throw new Error(regex.reason);
+  return {
+    source,
+    test(text) {
+      METER.spend(STEPS_PER_TEST);
+      return regex.test(METER, text);
+    },
+    toString: () => source,
   };
 }
 
-const MAX_SHARED_PATTERNS = 256;
-const shared = new Map<string, Pattern>();
-
-/** Throws if RE2 cannot run `source`. Recent patterns are shared, since a bundle repeats a few many times. */
-export function compilePattern(source: string): Pattern {
-  if (shared.size > MAX_SHARED_PATTERNS) shared.clear();
-  return remember(shared, source, () => new Pattern(source));
-}
+const STEPS_PER_TEST = 14;
 
 const SPACE = String.raw`\t-\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
 const NOT_SPACE =

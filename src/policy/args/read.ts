@@ -156,7 +156,7 @@ class SchemaReader {
       const backtracks = /\(\?<?[=!]|\\[1-9k]/.test(source);
       const cause = backtracks
         ? "look-around and back-references are not supported"
-        : printable((error as Error).message.replace("error parsing regexp: ", ""));
+        : printable((error as Error).message);
       const help = "patterns run on RE2, in linear time; to forbid a match, use `not: {pattern: ...}`";
       const message = `the pattern ${quoted(source)} cannot be used: ${cause}`;
       this.problems.push({ path, at, message, ...(backtracks && { help }) });

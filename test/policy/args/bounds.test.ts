@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { compilePattern } from "../../../src/policy/args/pattern.js";
-import { resetBudget } from "../../../src/policy/args/budget.js";
+import { resetBudget, stepsSpent } from "../../../src/policy/args/budget.js";
 import { checkValue, ref } from "./schemas.js";
 
 const TOO_COSTLY = { valid: false, cause: expect.stringContaining("too many steps") };
@@ -48,6 +48,15 @@ describe("costly arguments", () => {
 });
 
 describe("patterns", () => {
+  it("cost the same whatever was checked before", () => {
+    const priced = (from) => {
+      checkValue({ pattern: "1[01]{12}z" }, list(900, (n) => (from + n).toString(2)).join(""));
+      return stepsSpent();
+    };
+    const [first, second, , third] = [0, 0, 5000, 0].map(priced);
+    expect([second, third]).toEqual([first, first]);
+  });
+
   it("match what ECMAScript's would", () => {
     const atoms = String.raw`a . \s \S \d \w [\s.] [^\S] [^] [] [[] \u00e9 \u{1F600} \ud83d\ude00 [\u0041-\u005a] \. \\ \/ \p{L}`;
     const piece = fc.tuple(fc.constantFrom(...atoms.split(" ")), fc.constantFrom("", "*", "+", "?"));
