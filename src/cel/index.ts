@@ -1,5 +1,5 @@
 export { Budget } from "./budget.js";
-export { checkExpression } from "./check/check.js";
+export { checkExpression, type Comparison } from "./check/check.js";
 export { isOverBudget } from "./faults.js";
 export { compile } from "./run/compile.js";
 export { Scope, type Program, type Roots } from "./run/scope.js";

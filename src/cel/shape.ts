@@ -1,9 +1,26 @@
+import type { Json } from "../protocol/json.js";
+
 /** What is known about a value before any request arrives. `dyn` is anything. */
-export type Shape =
-  | { readonly kind: "dyn" | "null" | "bool" | "int" | "uint" | "double" | "string" | "bytes" }
-  | { readonly kind: "timestamp" | "duration" | "type" }
-  | { readonly kind: "list"; readonly items: Shape }
-  | MapShape;
+export type Shape = ScalarShape | { readonly kind: "list"; readonly items: Shape } | MapShape;
+
+export interface ScalarShape {
+  readonly kind:
+    | "dyn"
+    | "null"
+    | "bool"
+    | "int"
+    | "uint"
+    | "double"
+    | "string"
+    | "bytes"
+    | "timestamp"
+    | "duration"
+    | "type";
+  /** All that it can be, if that is known. */
+  readonly values?: ReadonlySet<Json> | undefined;
+  /** Set for text whose ASCII letters are all of one case. */
+  readonly letterCase?: "lower" | "upper";
+}
 
 export interface MapShape {
   readonly kind: "map";
@@ -17,7 +34,8 @@ export interface Field {
   readonly optional: boolean;
 }
 
-export const DYN: Shape = { kind: "dyn" };
+export const DYN: ScalarShape = { kind: "dyn" };
 export const BOOL: Shape = { kind: "bool" };
 export const STRING: Shape = { kind: "string" };
+export const LOWER_CASE: Shape = { kind: "string", letterCase: "lower" };
 export const STRINGS: Shape = { kind: "list", items: STRING };

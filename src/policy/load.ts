@@ -1,7 +1,7 @@
 import type { PolicyFile } from "../protocol/version.js";
 import { buildPolicy, type SoundBundle } from "./build/policy.js";
 import { type BundleContent, contentOf } from "./content.js";
-import { readDeclarations } from "./declarations.js";
+import { type Declarations, readDeclarations } from "./declarations.js";
 import type { Diagnostic } from "./diagnostic.js";
 import { lintLayer } from "./lint/layer.js";
 import type { Layer, Policy } from "./model.js";
@@ -35,8 +35,14 @@ export async function loadPolicy(
 ): Promise<Loaded> {
   const report = new Report();
   function* load(): Steps<Policy | undefined> {
-    const floor = sources.floor && (yield* readLayer("floor", sources.floor, report, now));
-    const bundle = yield* readLayer("bundle", sources.bundle, report, now);
+    const declared = yield* readDeclarations("bundle", sources.bundle, report);
+    const floor = sources.floor && (yield* readLayer("floor", sources.floor, report, now, declared));
+    const linted = yield* lintLayer(declared, { report, now, bundle: declared });
+    const bundle = report.errors === 0 && {
+      source: "bundle" as const,
+      content: contentOf(declared),
+      ...linted,
+    };
     return bundle && report.errors === 0 ? yield* buildPolicy(bundle, floor) : undefined;
   }
   const policy = await run(guarded("bundle", load(), report), pause);
@@ -82,9 +88,10 @@ function* readLayer(
   files: readonly PolicyFile[],
   report: Report,
   now: number,
+  bundle?: Declarations,
 ): Steps<SoundBundle | undefined> {
   const declared = yield* readDeclarations(source, files, report);
-  const linted = yield* lintLayer(declared, now);
+  const linted = yield* lintLayer(declared, { report, now, bundle });
   return report.errors === 0 ? { source, content: contentOf(declared), ...linted } : undefined;
 }
 

@@ -15,6 +15,18 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/** As `nearest`, but only for a slip of one letter, two swapped ones, or case and punctuation. */
+export function slipFor(word: string, candidates: Iterable<string>): string | undefined {
+  const match = nearest(word, candidates);
+  if (match === undefined) return undefined;
+  const [typed, meant] = [simplify(word), simplify(match)];
+  const letters = (text: string): string => text.split("").sort().join("");
+  const allowed = typed.length < 4 ? 0 : letters(typed) === letters(meant) ? 2 : 1;
+  // `tier1` is no slip for `tier2`.
+  const isSibling = typed !== meant && typed.replace(/\d/g, "") === meant.replace(/\d/g, "");
+  return !isSibling && distance(typed, meant) <= allowed ? match : undefined;
+}
+
 function simplify(word: string): string {
   return word.toLowerCase().replace(/[-_ ]/g, "");
 }

@@ -47,7 +47,12 @@ rules:
  * Loads a text beside the base declarations. «Guillemets» mark each span that must be underlined, and
  * `expected` has a piece of "severity: message | help" for each, in order. Nothing else may be reported.
  */
-export async function expectDiagnostics(marked: string, expected: string[], path = "case.yaml") {
+export async function expectDiagnostics(
+  marked: string,
+  expected: string[],
+  path = "case.yaml",
+  loads = expected.every((piece) => piece.startsWith("warning")),
+) {
   const spans = [...marked.matchAll(/«([^»]*)»/g)].map(({ 1: span, index }) => {
     const lines = marked.slice(0, index).replace(/[«»]/g, "").split("\n");
     return { file: path, line: lines.length, column: lines.at(-1)!.length + 1, length: span!.length || 1 };
@@ -61,8 +66,11 @@ export async function expectDiagnostics(marked: string, expected: string[], path
   expect(diagnostics.map(({ file, line, column, length }) => ({ file, line, column, length }))).toEqual(
     spans,
   );
-  expect(policy !== undefined).toBe(expected.every((piece) => piece.startsWith("warning")));
+  expect(policy !== undefined).toBe(loads);
 }
+
+export const expectWarning = (marked: string, piece: string) =>
+  expectDiagnostics(marked, [piece], undefined, true);
 
 export const document = (body: string) => `failshut: 1\n${body}\n`;
 

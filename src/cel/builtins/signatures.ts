@@ -1,6 +1,6 @@
 import type { CelType } from "@bufbuild/cel";
 import { FUNCTIONS } from "../functions/index.js";
-import { BOOL, DYN, type Shape, STRINGS } from "../shape.js";
+import { BOOL, DYN, LOWER_CASE, type Shape, STRINGS } from "../shape.js";
 import { KINDS } from "../value.js";
 import { LIBRARY } from "./library.js";
 
@@ -10,6 +10,13 @@ export interface Signature {
   readonly parameters: readonly Shape["kind"][];
   readonly result: Shape;
 }
+
+/** What the library does not say about a result. */
+const RESULTS = new Map<string, Shape>([
+  ["split", STRINGS],
+  ["lowerAscii", LOWER_CASE],
+  ["upperAscii", { kind: "string", letterCase: "upper" }],
+]);
 
 function shapeOf({ name }: CelType): Shape {
   const kind = KINDS.get(name) ?? "dyn";
@@ -24,7 +31,7 @@ function collect(): Map<string, Signature[]> {
   };
   for (const { name, target, arguments: types, result } of LIBRARY) {
     const parameters = (target ? [target, ...types] : types).map((type) => shapeOf(type).kind);
-    add(name, target !== undefined, parameters, name === "split" ? STRINGS : shapeOf(result));
+    add(name, target !== undefined, parameters, RESULTS.get(name) ?? shapeOf(result));
   }
   for (const [name, { arity, returns }] of FUNCTIONS) {
     for (let count = arity[0]; count <= arity[1]; count++)

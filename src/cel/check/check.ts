@@ -17,6 +17,14 @@ interface Known {
   readonly path?: readonly string[] | undefined;
 }
 
+/** A test of a value against something that may be a constant. With `in`, against its items or keys. */
+export interface Comparison {
+  readonly test: "==" | "in" | "startsWith" | "endsWith" | "contains";
+  readonly subject: Node;
+  readonly shape: Shape;
+  readonly other: Node;
+}
+
 type Checked = Known & Operand;
 
 const ANYTHING: Known = { shape: DYN };
@@ -25,13 +33,18 @@ const ANYTHING: Known = { shape: DYN };
 export function checkExpression(
   expression: Expression,
   roots: ReadonlyMap<string, Shape>,
-): { shape: Shape; problems: Problem[] } {
-  const checker = new Checker(expression.source, roots);
+): { shape: Shape; problems: Problem[]; comparisons: Comparison[] } {
+  const checker = new TypeChecker(expression.source, roots);
   const { shape } = checker.check(expression.tree);
-  return { shape, problems: checker.problems.sort((a, b) => a.start - b.start) };
+  return {
+    shape,
+    problems: checker.problems.sort((a, b) => a.start - b.start),
+    comparisons: checker.comparisons,
+  };
 }
 
-class Checker {
+class TypeChecker {
+  readonly comparisons: Comparison[] = [];
   readonly problems: Problem[] = [];
   readonly #locals = new Map<Local, Known>();
   /** The optional fields that the surrounding expression has tested for. */
@@ -161,8 +174,11 @@ class Checker {
     // The arguments of a mistyped macro use a variable that nothing declares, which would only add noise.
     if (malformed) return this.#report(malformed);
 
+    const before = this.problems.length;
     const operands = node.args.map((arg) => this.check(arg));
     const [left, right] = operands;
+    const isSound = this.problems.slice(before).every(({ severity }) => severity === "warning");
+    if (left && right && isSound) this.comparisons.push(...comparisonsIn(node.name, left, right));
     if (left && right && node.name === "_[_]") return this.#index(left, right);
     const key = literalText(left?.node);
     if (node.name === "@in" && key !== undefined && right?.path && right.shape.kind === "map") {
@@ -233,4 +249,18 @@ class Checker {
     this.problems.push(found);
     return ANYTHING;
   }
+}
+
+function comparisonsIn(name: string, left: Operand, right: Operand): Comparison[] {
+  const of = (test: Comparison["test"], { node, shape }: Operand, other: Operand): Comparison => ({
+    test,
+    subject: node,
+    shape,
+    other: other.node,
+  });
+  if (name === "_==_" || name === "_!=_") return [of("==", left, right), of("==", right, left)];
+  if (name === "@in")
+    return [of("in", left, right), of("==", { ...right, shape: itemsOf(right.shape) }, left)];
+  if (name === "_[_]" && left.shape.kind === "map") return [of("in", right, left)];
+  return name === "startsWith" || name === "endsWith" || name === "contains" ? [of(name, left, right)] : [];
 }

@@ -37,7 +37,7 @@ export function either(shapes: readonly Shape[]): Shape {
   if (!first || shapes.some(({ kind }) => kind !== first.kind)) return DYN;
   if (shapes.every((shape) => shape === first)) return first;
   if (first.kind === "map") return { kind: "map", fields: new Map(), rest: DYN };
-  return first.kind === "list" ? { kind: "list", items: either(shapes.map(itemsOf)) } : first;
+  return first.kind === "list" ? { kind: "list", items: either(shapes.map(itemsOf)) } : { kind: first.kind };
 }
 
 /** The shape of a list's items. */

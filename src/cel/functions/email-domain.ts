@@ -9,6 +9,7 @@ import {
   refuseTraps,
   type Trap,
 } from "./ambiguous-input.js";
+import { LOWER_CASE } from "../shape.js";
 import { hostName } from "./host-name.js";
 import type { PolicyFunction } from "./policy-function.js";
 
@@ -36,7 +37,7 @@ const MAILBOX_TRAPS: readonly Trap[] = [
  */
 export const emailDomain: PolicyFunction = {
   arity: [1, 1],
-  returns: { kind: "string" },
+  returns: LOWER_CASE,
   stepsPerCharacter: 300,
   call: domainOf,
   checkLiteral: (_index, literal) => refusalOf(() => domainOf(literal)),

@@ -9,6 +9,7 @@ import {
   refuseTraps,
   type Trap,
 } from "./ambiguous-input.js";
+import { LOWER_CASE, type Shape, STRING } from "../shape.js";
 import { hostName } from "./host-name.js";
 import type { PolicyFunction } from "./policy-function.js";
 
@@ -29,15 +30,15 @@ const PATH_TRAPS: readonly Trap[] = [
  * `urlHost(url)`: the WHATWG host without the port, in lower-case ASCII and with no final dot.
  * An IPv6 address keeps its brackets. The URL starts with `scheme://host` and has at most 16,384 characters.
  */
-export const urlHost = urlFunction((url) => split(url).host);
+export const urlHost = urlFunction(LOWER_CASE, (url) => split(url).host);
 
 /** `urlPath(url)`: the path with dot segments resolved, needless escapes decoded and the rest in upper case. */
-export const urlPath = urlFunction((url) => normalisePath(split(url).path));
+export const urlPath = urlFunction(STRING, (url) => normalisePath(split(url).path));
 
-function urlFunction(read: (url: string) => string): PolicyFunction {
+function urlFunction(returns: Shape, read: (url: string) => string): PolicyFunction {
   return {
     arity: [1, 1],
-    returns: { kind: "string" },
+    returns,
     stepsPerCharacter: 10,
     call: read,
     checkLiteral: (_index, literal) => refusalOf(() => read(literal)),

@@ -56,6 +56,8 @@ export class SchemaNode {
   validate?: ValidateFunction;
   /** Kept by `typesOf`. */
   admittedTypes?: number;
+  /** Kept by `sharedValues`. Null when they are not listed. */
+  admittedValues?: readonly Json[] | null;
 
   // A class gives all nodes one layout, which keeps the walks fast across thousands of schemas.
   constructor(id: number, path: SchemaPath, assertions: JsonObject | false) {

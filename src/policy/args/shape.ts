@@ -1,4 +1,4 @@
-import { DYN, type Field, type MapShape, type Shape } from "../../cel/shape.js";
+import { DYN, type Field, type MapShape, type ScalarShape, type Shape } from "../../cel/shape.js";
 import { listsProperties, typesInteger } from "./admit.js";
 import { certainPartsOf } from "./applicable.js";
 import type { SchemaNode } from "./node.js";
@@ -13,11 +13,11 @@ import {
   unnamedMemberPlace,
   withTests,
 } from "./place.js";
-import { sharedTypes, TYPES, typesOf } from "./types.js";
+import { sharedTypes, sharedValues, TYPES, typesOf } from "./types.js";
 
 const MAX_DEPTH = 16;
 
-const SCALARS = new Map<number, Shape>([
+const SCALARS = new Map<number, ScalarShape>([
   [TYPES.null, { kind: "null" }],
   [TYPES.boolean, { kind: "bool" }],
   [TYPES.string, { kind: "string" }],
@@ -52,7 +52,11 @@ class ShapeFinder {
   #shapeAt(place: Place, depth: number): Shape {
     const types = sharedTypes(place.certain);
     if (types === TYPES.number && place.possible.some(typesInteger)) return DYN;
-    if (types !== TYPES.object && types !== TYPES.array) return SCALARS.get(types) ?? DYN;
+    if (types !== TYPES.object && types !== TYPES.array) {
+      const values = sharedValues(place.certain);
+      const scalar = SCALARS.get(types) ?? DYN;
+      return values ? { ...scalar, values: new Set(values) } : scalar;
+    }
     const key = keyOf(place);
     const known = this.#shapes.get(key);
     if (known || depth > MAX_DEPTH || this.#shapes.size > MAX_PLACES) return known ?? DYN;

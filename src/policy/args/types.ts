@@ -20,13 +20,41 @@ export function admitsTypeOf(node: SchemaNode, value: Json): boolean {
   return (typesOf(node) & typeOf(value)) !== 0;
 }
 
-function findTypes({ assertions, types, ref, allOf = [], anyOf, oneOf }: SchemaNode): number {
-  if (assertions === false) return 0;
-  const listed =
-    assertions.const === undefined ? (assertions.enum as Json[] | undefined) : [assertions.const];
+/** The only values that may pass all of `nodes`, if an `enum` or a `const` lists them. */
+export function sharedValues(nodes: readonly SchemaNode[]): readonly Json[] | undefined {
+  return common(nodes.map(valuesOf));
+}
+
+function valuesOf(node: SchemaNode): readonly Json[] | undefined {
+  if (node.admittedValues === undefined) {
+    const { ref, allOf = [], anyOf, oneOf } = node;
+    const choices = [anyOf, oneOf].map((choice) => {
+      const each = choice?.map(valuesOf);
+      return each?.every((values) => values !== undefined) ? [...new Set(each.flat())] : undefined;
+    });
+    const own = listedBy(node) ?? (typesOf(node) === TYPES.null ? [null] : undefined);
+    const values = common([own, ...choices, sharedValues(ref ? [ref, ...allOf] : allOf)]);
+    node.admittedValues = values?.filter((value) => admitsTypeOf(node, value)) ?? null;
+  }
+  return node.admittedValues ?? undefined;
+}
+
+function common(lists: readonly (readonly Json[] | undefined)[]): readonly Json[] | undefined {
+  const [first, ...others] = lists.filter((list) => list !== undefined);
+  const sets = others.map((list) => new Set(list));
+  return first?.filter((value) => sets.every((set) => set.has(value)));
+}
+
+function listedBy({ assertions }: SchemaNode): Json[] | undefined {
+  if (assertions === false) return [];
+  return assertions.const === undefined ? (assertions.enum as Json[] | undefined) : [assertions.const];
+}
+
+function findTypes(node: SchemaNode): number {
+  const { types, ref, allOf = [], anyOf, oneOf } = node;
   return (
     union(types, (name) => TYPES[name as keyof typeof TYPES]) &
-    union(listed, typeOf) &
+    union(listedBy(node), typeOf) &
     union(anyOf, typesOf) &
     union(oneOf, typesOf) &
     sharedTypes(ref ? [ref, ...allOf] : allOf)

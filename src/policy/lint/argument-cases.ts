@@ -59,8 +59,9 @@ export class ArgumentCases {
 
   #signature(shape: Shape): string {
     if (shape.kind === "list") return `[${this.#signature(shape.items)}]`;
-    if (shape.kind !== "map") return shape.kind;
+    if (shape.kind !== "map" && !shape.values) return shape.kind;
     return remember(this.#signatures, shape, () => {
+      if (shape.kind !== "map") return sha256(JSON.stringify([shape.kind, ...(shape.values ?? [])]));
       const fields = [...shape.fields.keys()].map((name) => [name, this.#field(shape, name)]);
       return sha256(JSON.stringify([fields, shape.rest && this.#signature(shape.rest)]));
     });

@@ -2,8 +2,11 @@ import { quoted } from "../../protocol/printable.js";
 import type { ActionIndex } from "../action-index.js";
 import { type Declarations, itemsOf } from "../declarations.js";
 import type { Expressions } from "../expressions.js";
-import type { Site } from "../source/site.js";
-import { didYouMean } from "../wording.js";
+import type { Shape } from "../../cel/shape.js";
+import type { Report } from "../source/report.js";
+import type { Comparisons } from "./comparisons.js";
+import type { Located, Site } from "../source/site.js";
+import { didYouMean, slipFor } from "../wording.js";
 import type { ArgumentCases } from "./argument-cases.js";
 import type { Typing } from "./typing.js";
 
@@ -12,14 +15,20 @@ export interface LintContext {
   readonly declared: Declarations;
   readonly actions: ActionIndex;
   readonly expressions: Expressions;
-  /** Those that actions add to a session; undefined when this layer cannot know them all. */
-  readonly labels: ReadonlySet<string> | undefined;
+  readonly report: Report;
+  /** The bundle's actions, if they are all known. For a floor, those of the bundle that it is loaded with. */
+  readonly bundleActions: ActionIndex | undefined;
+  /** These two list their values, if the bundle's actions are all known. */
+  readonly actionShape: Shape;
+  readonly labelShape: Shape;
 }
 
 /** What it takes to check an expression against the actions that it is used for. */
 export interface UsageContext extends LintContext {
   readonly typing: Typing;
   readonly cases: ArgumentCases;
+  /** By var. They are reported last, when every rule that reads a var is known. */
+  readonly comparisons: ReadonlyMap<string, Comparisons>;
 }
 
 /** The actions that a rule, a limit, an emergency or an exception is for. */
@@ -31,12 +40,13 @@ export interface Coverage {
 
 /** Resolves an `actions` list, and reports each pattern that matches nothing. */
 export function lintCoverage(
-  { declared, actions }: LintContext,
+  { declared, actions, bundleActions }: LintContext,
   list: (string | undefined)[] | undefined,
   site: Site,
 ): Coverage {
   const patterns = itemsOf(list, site);
   const isFloor = declared.source === "floor";
+  if (isFloor && bundleActions) lintFloorCoverage(patterns, bundleActions);
   let open = patterns.length !== list?.length;
   for (const { value: pattern, site: patternSite } of patterns) {
     const isGlob = pattern.includes("*");
@@ -51,4 +61,22 @@ export function lintCoverage(
     );
   }
   return { actions: actions.covered(patterns.map(({ value }) => value)), open };
+}
+
+/** A floor serves many bundles, so a pattern that this one has no use for is fine beside one that it has. */
+function lintFloorCoverage(patterns: readonly Located<string>[], actions: ActionIndex): void {
+  const idle = patterns.filter(({ value }) => actions.covered([value]).length === 0);
+  for (const { value: pattern, site } of idle) {
+    // For `emial.*`, what it could have been: `email.*`.
+    const [, separator] = /(\W|_)\*$/.exec(pattern) ?? [];
+    const candidates = actions.names.map((name) =>
+      separator ? `${name.slice(0, name.lastIndexOf(separator) + 1)}*` : name,
+    );
+    const slip = slipFor(pattern, candidates);
+    if (slip === undefined && idle.length < patterns.length) continue;
+    site.warning(
+      `${quoted(pattern)} matches no action of the bundle, so the floor does nothing for it`,
+      didYouMean(pattern, slip ? [slip] : candidates) ?? "that is fine if it is meant for other bundles",
+    );
+  }
 }

@@ -1,6 +1,7 @@
 import { ActionIndex } from "../action-index.js";
 import type { Declarations } from "../declarations.js";
 import { Expressions } from "../expressions.js";
+import type { Report } from "../source/report.js";
 import type { Steps } from "../steps.js";
 import { type Arguments, lintActions } from "./actions.js";
 import { ArgumentCases } from "./argument-cases.js";
@@ -18,29 +19,36 @@ export interface Linted {
   readonly arguments: ReadonlyMap<string, Arguments>;
 }
 
-/** Reports all that is wrong with a layer beyond its format. `now` is in epoch milliseconds. */
-export function* lintLayer(declared: Declarations, now: number): Steps<Linted> {
-  const expressions = new Expressions();
-  const context = {
-    declared,
-    expressions,
-    actions: new ActionIndex(declared.actions.keys()),
-    labels: labelsOf(declared),
-  };
-  const known = yield* lintActions(declared);
-  const typing = new Typing(yield* rootShapes(declared), expressions);
-  yield* lintChecks(context, now);
-  yield* lintEmergencies(context);
-  yield* lintVars(context, typing);
-  yield* lintRulesAndLimits({ ...context, typing, cases: new ArgumentCases(known) });
-  return { expressions, arguments: known };
+interface Surroundings {
+  readonly report: Report;
+  /** In epoch milliseconds. */
+  readonly now: number;
+  /** The layer itself, or the bundle that a floor is loaded with. */
+  readonly bundle: Declarations | undefined;
 }
 
-function labelsOf({ source, actions }: Declarations): Set<string> | undefined {
-  if (source === "floor" || !actions.complete) return undefined;
-  return new Set(
-    [...actions.values()].flatMap(({ value }) => value?.labels ?? []).filter((label) => label !== undefined),
-  );
+/** Reports all that is wrong with a layer beyond its format. */
+export function* lintLayer(declared: Declarations, { report, now, bundle }: Surroundings): Steps<Linted> {
+  const expressions = new Expressions();
+  const declaredActions = bundle?.actions.complete && bundle.actions.size > 0 ? bundle.actions : undefined;
+  const labels = declaredActions && [...declaredActions.values()].flatMap(({ value }) => value?.labels ?? []);
+  const context: LintContext = {
+    declared,
+    expressions,
+    report,
+    actions: new ActionIndex(declared.actions.keys()),
+    bundleActions: declaredActions && new ActionIndex(declaredActions.keys()),
+    actionShape: { kind: "string", values: declaredActions && new Set(declaredActions.keys()) },
+    labelShape: { kind: "string", values: labels && new Set(labels.filter((label) => label !== undefined)) },
+  };
+  const known = yield* lintActions(declared);
+  const typing = new Typing(yield* rootShapes(context), expressions);
+  yield* lintChecks(context, now);
+  yield* lintEmergencies(context);
+  const comparisons = yield* lintVars(context, typing);
+  yield* lintRulesAndLimits({ ...context, typing, cases: new ArgumentCases(known), comparisons });
+  for (const ofVar of comparisons.values()) ofVar.report();
+  return { expressions, arguments: known };
 }
 
 function* lintEmergencies(context: LintContext): Steps<void> {

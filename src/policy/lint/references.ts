@@ -9,7 +9,7 @@ import type { LintContext } from "./context.js";
 
 /** Parses an expression, and checks that what it names is declared. */
 export function lintReferences(
-  { declared, expressions, labels }: LintContext,
+  { declared, expressions }: LintContext,
   { value, site }: Located<Written>,
 ): Expression | undefined {
   const source = String(value);
@@ -24,7 +24,6 @@ export function lintReferences(
   }
   for (const read of parsed.expression.reads) lintRead(declared, read.path, () => site.within(source, read));
   if (source.includes("//")) lintComments(source, site);
-  if (labels !== undefined) lintLabels(source, site, labels);
   return parsed.expression;
 }
 
@@ -64,17 +63,5 @@ function lintComments(source: string, site: Site): void {
         "write the expression below `|`, which keeps line ends",
       );
     }
-  }
-}
-
-const LABEL_TEST = /(["'])([^"'\\\n]*)\1\s+in\s+session\.labels\b/g;
-
-/** A test for a label that no action adds is never true. */
-function lintLabels(source: string, site: Site, labels: ReadonlySet<string>): void {
-  for (const { 2: label = "", index: start } of source.matchAll(LABEL_TEST)) {
-    if (labels.has(label)) continue;
-    site
-      .within(source, { start, end: start + label.length + 2 })
-      .warning(`no action adds the label ${quoted(label)}`, didYouMean(label, labels));
   }
 }

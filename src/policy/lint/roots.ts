@@ -1,6 +1,7 @@
 import { BOOL, DYN, type Field, type MapShape, type Shape, STRING, STRINGS } from "../../cel/shape.js";
 import { isJsonObject, type Json } from "../../protocol/json.js";
-import type { Declarations } from "../declarations.js";
+import { PII_KINDS } from "../check-model.js";
+import type { LintContext } from "./context.js";
 import { type Steps, yieldIsDue } from "../steps.js";
 
 export const OPEN_MAP = mapOf(DYN);
@@ -25,14 +26,25 @@ function mapOf(rest: Shape): MapShape {
  * The shape of every root but `args` and `vars`, which depend on the action. Names under `checks` and
  * `session` are left open here, because the lint of references has better words for a wrong one.
  */
-export function* rootShapes({ data }: Declarations): Steps<Map<string, Shape>> {
+export function* rootShapes({
+  declared: { data, checks },
+  actionShape,
+  labelShape,
+}: LintContext): Steps<Map<string, Shape>> {
   const constants: [string, Shape][] = [];
   for (const [name, { value }] of data)
     constants.push([name, value === undefined ? DYN : yield* shapeOf(value)]);
+  const findingOf = (kinds?: readonly (string | undefined)[]): Shape => {
+    const values = kinds && new Set(kinds.filter((kind) => kind !== undefined));
+    return closed({ found: BOOL, score: DOUBLE, kinds: { kind: "list", items: { kind: "string", values } } });
+  };
+  const piiChecks = [...checks].flatMap(([name, { value }]) =>
+    value?.kind === "pii" ? [[name, findingOf(value.kinds ?? PII_KINDS)] as const] : [],
+  );
   const entity = closed({ type: STRING, id: STRING, properties: OPEN_MAP });
   return new Map<string, Shape>([
     ["subject", entity],
-    ["action", STRING],
+    ["action", actionShape],
     ["resource", entity],
     ["context", OPEN_MAP],
     ["caller", closed({ id: STRING, roles: STRINGS })],
@@ -40,9 +52,14 @@ export function* rootShapes({ data }: Declarations): Steps<Map<string, Shape>> {
     ["data", record(constants, data.complete ? undefined : DYN)],
     [
       "session",
-      closed({ id: STRING, labels: STRINGS, counts: mapOf({ kind: "int" }), scores: mapOf(DOUBLE) }),
+      closed({
+        id: STRING,
+        labels: { kind: "list", items: labelShape },
+        counts: mapOf({ kind: "int" }),
+        scores: mapOf(DOUBLE),
+      }),
     ],
-    ["checks", mapOf(closed({ found: BOOL, score: DOUBLE, kinds: STRINGS }))],
+    ["checks", record(piiChecks, findingOf())],
     ["result", DYN],
   ]);
 }

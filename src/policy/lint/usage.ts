@@ -5,6 +5,7 @@ import type { Written } from "../format.js";
 import type { Located, Site } from "../source/site.js";
 import type { Steps } from "../steps.js";
 import { reportAcross } from "./across-actions.js";
+import { Comparisons } from "./comparisons.js";
 import type { Coverage, LintContext, UsageContext } from "./context.js";
 import { lintReferences } from "./references.js";
 import { forOtherActions } from "./shared-vars.js";
@@ -57,6 +58,7 @@ export function* lintUsage(
   key: keyof typeof PURPOSES,
   written: Located<Written>,
 ): Steps<void> {
+  const errorsBefore = context.report.errors;
   const expression = lintReferences(context, written);
   if (expression === undefined) return;
   const { expressions, typing, declared } = context;
@@ -70,8 +72,11 @@ export function* lintUsage(
     tellsActionsApart: paths.some(([root]) => root === "action"),
     parts: [expression, ...vars.values()],
   };
-  yield* reportAcross(setting, { value: expression, site: written.site }, ({ shape }) => {
+  const located = { value: expression, site: written.site };
+  const comparisons = new Comparisons(context, located);
+  yield* reportAcross(setting, located, ({ shape }) => {
     const judgement = typing.judge(expression, shape);
+    comparisons.add(judgement.comparisons);
     return [...judgement.problems, ...unfitness(key, expression, judgement.shape)];
   });
   for (const [name, read] of vars) {
@@ -81,7 +86,17 @@ export function* lintUsage(
     yield* reportAcross(setting, { value: read, site }, ({ shape }) =>
       typing.judge(read, shape).problems.filter((problem) => !isForOthers(problem)),
     );
+    // A var that tests `action` may hold comparisons that are meant for any other.
+    const readPaths = expressions.paths(read);
+    const servesAll = readPaths.some(([root]) => root === "action");
+    const served = servesAll
+      ? context.cases.of({ ...owner.coverage, actions: context.actions.names }, readPaths)
+      : cases;
+    for (const { shape } of served) context.comparisons.get(name)?.add(typing.judge(read, shape).comparisons);
   }
+  // An alias repeats a condition that was written for other actions too.
+  if (context.report.errors === errorsBefore && !written.site.written.startsWith("*"))
+    comparisons.report(owner.coverage.open ? undefined : owner.coverage.actions);
 }
 
 function lintResultReads({ expressions }: LintContext, expression: Expression, site: Site): void {

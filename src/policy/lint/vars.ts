@@ -4,12 +4,14 @@ import { MAX_VAR_DEPTH } from "../bounds.js";
 import { varsRead } from "../expressions.js";
 import type { Site } from "../source/site.js";
 import type { Steps } from "../steps.js";
+import { Comparisons } from "./comparisons.js";
 import type { LintContext } from "./context.js";
 import { lintReferences } from "./references.js";
 import type { Typing } from "./typing.js";
 
 /** Defines each sound var, after those that it reads. */
-export function* lintVars(context: LintContext, typing: Typing): Steps<void> {
+export function* lintVars(context: LintContext, typing: Typing): Steps<Map<string, Comparisons>> {
+  const comparisons = new Map<string, Comparisons>();
   const parsed = new Map<string, { expression: Expression; site: Site }>();
   for (const [name, { value, site }] of context.declared.vars) {
     const expression = value === undefined ? undefined : lintReferences(context, { value, site });
@@ -37,7 +39,13 @@ export function* lintVars(context: LintContext, typing: Typing): Steps<void> {
     }
     if (depth <= MAX_VAR_DEPTH) {
       context.expressions.define(name, expression);
-      for (const problem of typing.judge(expression).problems) {
+      const judgement = typing.judge(expression);
+      if (judgement.problems.every(({ severity }) => severity === "warning")) {
+        const ofVar = new Comparisons(context, { value: expression, site });
+        if (!typing.readsArgs(expression)) ofVar.add(judgement.comparisons);
+        comparisons.set(name, ofVar);
+      }
+      for (const problem of judgement.problems) {
         site.within(expression.source, problem).add(problem.severity, problem.message, problem.help);
       }
     } else if (depth < Infinity) {
@@ -49,4 +57,5 @@ export function* lintVars(context: LintContext, typing: Typing): Steps<void> {
     return depth;
   }
   for (const name of parsed.keys()) yield* visit(name, []);
+  return comparisons;
 }
