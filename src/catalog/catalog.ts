@@ -94,7 +94,9 @@ export class Catalog {
   /** A bundle joined with this server's floor. Rejects with a `BundleError`. */
   async compile(bundle: readonly PolicyFile[]): Promise<Policy> {
     const sources = { bundle, floor: this.floor?.files };
-    const { policy, diagnostics } = await loadPolicy(sources, { pause: pauseEvery(LOAD_SLICE_MS) });
+    // No request waits for the first load, which is quicker in place.
+    const pause = this.timer && pauseEvery(LOAD_SLICE_MS);
+    const { policy, diagnostics } = await loadPolicy(sources, { pause });
     if (policy === undefined) throw new BundleError(describe(diagnostics));
     const objections = this.options.objections(policy);
     if (objections.length > 0) throw new BundleError(objections.join("\n"));

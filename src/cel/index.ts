@@ -1,4 +1,5 @@
 export { Budget } from "./budget.js";
+export { indexLists } from "./builtins/collections.js";
 export { checkExpression, type Comparison } from "./check/check.js";
 export { isOverBudget } from "./faults.js";
 export { compile } from "./run/compile.js";

@@ -59,7 +59,7 @@ function readExpiry(when: string, command: Command): string {
 }
 
 export async function list({ credentials: file, json }: FileFlags): Promise<void> {
-  const listed = parseCredentials(await readCredentialsText(file), file).credentials.map(describe);
+  const listed = parseCredentials(await readCredentialsText(file), file).map(describe);
   if (json) return printJson(listed);
   if (listed.length === 0) return console.log("The file has no credentials, so it admits no one.");
   const rows = listed.map(({ id, roles, subjects, expires = "never", expired }) => [

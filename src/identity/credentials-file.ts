@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
+import { callInWorker, WORTH_A_WORKER } from "../protocol/worker.js";
 import { type Credential, parseCredentials } from "./credentials.js";
 
 export type ReloadResult = { ok: true } | { ok: false; message: string };
@@ -29,7 +30,7 @@ interface Follower {
 /** Applies the file now, rejecting if it is broken, and again after each change that leaves it valid. */
 export async function followCredentials(path: string, follower: Follower): Promise<void> {
   const text = await readCredentialsText(path);
-  follower.apply(parseCredentials(text, path).credentials);
+  follower.apply(parseCredentials(text, path));
   void poll(path, text, follower);
 }
 
@@ -45,8 +46,10 @@ async function poll(path: string, initial: string, { signal, apply, onReload }: 
     // A half-written file can be valid and lack a `subjects` line, so it must read the same twice.
     if (current === previous && current !== handled) {
       handled = current;
+      const result = await reload(path, reading, apply);
+      if (signal.aborted) return;
       try {
-        onReload(reload(path, reading, apply));
+        onReload(result);
       } catch {
         // A listener that fails must not stop later revocations.
       }
@@ -55,10 +58,18 @@ async function poll(path: string, initial: string, { signal, apply, onReload }: 
   }
 }
 
-function reload(path: string, reading: string | Error, apply: Follower["apply"]): ReloadResult {
+async function reload(
+  path: string,
+  reading: string | Error,
+  apply: Follower["apply"],
+): Promise<ReloadResult> {
   if (reading instanceof Error) return { ok: false, message: reading.message };
   try {
-    apply(parseCredentials(reading, path).credentials);
+    apply(
+      reading.length > WORTH_A_WORKER
+        ? await callInWorker("identity/credentials.js", parseCredentials, reading, path)
+        : parseCredentials(reading, path),
+    );
     return { ok: true };
   } catch (error) {
     return { ok: false, message: (error as Error).message };

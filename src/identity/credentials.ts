@@ -1,8 +1,12 @@
-import type { Document } from "yaml";
+import { type Diagnostic, isError } from "../policy/diagnostic.js";
+import { parseFile, startOf } from "../policy/source/parse-file.js";
+import { Report } from "../policy/source/report.js";
+import type { Located, Site } from "../policy/source/site.js";
+import { didYouMean, series } from "../policy/wording.js";
+import { isJsonObject, type Json } from "../protocol/json.js";
 import { sha256 } from "../protocol/digest.js";
-import { printable } from "../protocol/printable.js";
+import { printable, quoted } from "../protocol/printable.js";
 import { EXPIRY_FORMS, parseExpiry } from "./expiry.js";
-import { StrictYaml } from "./strict-yaml.js";
 
 export interface Credential {
   readonly id: string;
@@ -17,6 +21,7 @@ export interface Credential {
 const REQUIRED_KEYS = ["id", "sha256", "roles"];
 const KEYS = [...REQUIRED_KEYS, "subjects", "expires"];
 const MAX_NAME_LENGTH = 512;
+const MOST_PROBLEMS_SHOWN = 20;
 const HASH_OF_NOTHING = sha256("");
 
 export const NAME_RULE = `1 to ${MAX_NAME_LENGTH} visible characters, with no space at either end`;
@@ -26,48 +31,56 @@ export function isName(text: string): boolean {
   return text !== "" && text.length <= MAX_NAME_LENGTH && printable(text.trim()) === text;
 }
 
-/** Reads a credentials file, or throws with every problem in it. The document is for editing. */
-export function parseCredentials(
-  text: string,
-  path: string,
-): { credentials: Credential[]; document: Document } {
-  const yaml = new StrictYaml(text, path);
+/** Reads a credentials file, or throws with every problem in it. */
+export function parseCredentials(text: string, path: string): Credential[] {
+  const report = new Report();
+  const parsed = parseFile({ path, text }, report, "text");
+  const [document = { value: null, site: startOf(path, report) }, another] = parsed?.documents ?? [];
+  another?.site.error("the file has several YAML documents", "put every credential in one list");
+
   const credentials: Credential[] = [];
-  const firstLines = { id: new Map<string, number>(), sha256: new Map<string, number>() };
-  for (const entry of readEntries(yaml)) {
-    const credential = readCredential(yaml, entry);
+  const firsts = { id: new Map<string, Site>(), sha256: new Map<string, Site>() };
+  for (const entry of report.errors > 0 ? [] : readEntries(document)) {
+    const credential = readCredential(entry);
     if (!credential) continue;
     credentials.push(credential);
     for (const key of ["id", "sha256"] as const) {
-      const first = firstLines[key].get(credential[key]);
-      if (first === undefined) firstLines[key].set(credential[key], yaml.lineOf(entry));
-      else yaml.report(entry, `Duplicate \`${key}\`: the credential on line ${first} has the same one.`);
+      const first = firsts[key].get(credential[key]);
+      if (first === undefined) firsts[key].set(credential[key], entry.site);
+      else entry.site.error(`duplicate \`${key}\``, `the credential on line ${first.line} has the same one`);
     }
   }
-  yaml.throwProblems();
-  return { credentials, document: yaml.document };
+  if (report.errors > 0) throw new Error(describe(report.diagnostics().filter(isError)));
+  return credentials;
 }
 
-function readEntries(yaml: StrictYaml): unknown[] {
-  const { contents } = yaml.document;
-  const shape = "The file must hold a list under `credentials`. To admit no one, write `credentials: []`.";
-  const fields = yaml.fields(contents, ["credentials"], shape);
+/** Shows no line of the file, and no word that is long enough to be a misplaced token. */
+function describe(problems: readonly Diagnostic[]): string {
+  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(({ file, line, column, message, help }) => {
+    const words = help === undefined ? message : `${message}; ${help}`;
+    const shown = words.replace(/[^\s`]{16,}/g, (word) => (EXPIRY_FORMS.includes(word) ? word : "…"));
+    return `${file}:${line}:${column}: ${shown}`;
+  });
+  if (problems.length > lines.length) lines.push("And more.");
+  return lines.join("\n");
+}
+
+function readEntries(document: Located<Json>): Located<Json>[] {
+  const shape = "the file must hold a list under `credentials`; to admit no one, write `credentials: []`";
+  const fields = readFields(document, ["credentials"], shape);
   if (!fields) return [];
-  const list = fields.get("credentials");
+  const list = fields.get("credentials") ?? { value: null, site: document.site };
   // Deleting the last entry leaves no value. As an error, that would keep the entry in force.
-  if (yaml.text(list) === "") return [];
-  return yaml.items(list, shape) ?? [];
+  return list.value === "" ? [] : (readItems(list, shape) ?? []);
 }
 
-function readCredential(yaml: StrictYaml, entry: unknown): Credential | undefined {
-  const fields = yaml.fields(entry, KEYS, "A credential is a mapping with `id`, `sha256` and `roles`.");
+function readCredential(entry: Located<Json>): Credential | undefined {
+  const fields = readFields(entry, KEYS, "a credential is a map with `id`, `sha256` and `roles`");
   if (!fields) return undefined;
-  const read = <T>(
-    key: string,
-    reader: (yaml: StrictYaml, node: unknown, key: string) => T,
-  ): T | undefined => {
-    if (fields.has(key)) return reader(yaml, fields.get(key), key);
-    return REQUIRED_KEYS.includes(key) ? yaml.report(entry, `This credential has no \`${key}\`.`) : undefined;
+  const read = <T>(key: string, reader: (field: Located<Json>, key: string) => T): T | undefined => {
+    const field = fields.get(key);
+    if (field) return reader(field, key);
+    return REQUIRED_KEYS.includes(key) ? refuse(entry, `this credential has no \`${key}\``) : undefined;
   };
   const id = read("id", readName);
   const hash = read("sha256", readHash);
@@ -78,26 +91,59 @@ function readCredential(yaml: StrictYaml, entry: unknown): Credential | undefine
   return { id, sha256: hash, roles, subjects, expiresAt };
 }
 
-function readName(yaml: StrictYaml, node: unknown, key: string): string | undefined {
-  const name = yaml.text(node) ?? "";
-  return isName(name) ? name : yaml.report(node, `\`${key}\` takes text of ${NAME_RULE}.`);
+function readFields(
+  map: Located<Json>,
+  known: string[],
+  shape: string,
+): Map<string, Located<Json>> | undefined {
+  if (!isJsonObject(map.value)) return refuse(map, shape);
+  const fields = new Map<string, Located<Json>>();
+  for (const [key, value] of Object.entries(map.value)) {
+    const site = map.site.at(key);
+    if (known.includes(key)) fields.set(key, { value, site });
+    else
+      site.key.error(
+        `unknown key ${quoted(key)}`,
+        didYouMean(key, known) ?? `the keys here are ${series(known.map(quoted), "and")}`,
+      );
+  }
+  return fields;
 }
 
-function readNames(yaml: StrictYaml, node: unknown, key: string): string[] | undefined {
-  const items = yaml.items(node, `\`${key}\` must be a list, as in \`${key}: [one, another]\`.`);
-  return items?.flatMap((item) => readName(yaml, item, key) ?? []);
+function readItems(list: Located<Json>, shape: string): Located<Json>[] | undefined {
+  if (!Array.isArray(list.value)) return refuse(list, shape);
+  return list.value.map((value, index) => ({ value, site: list.site.at(index) }));
 }
 
-function readHash(yaml: StrictYaml, node: unknown): string | undefined {
-  const hash = yaml.text(node)?.toLowerCase() ?? "";
-  if (hash === HASH_OF_NOTHING) return yaml.report(node, "This is the hash of an empty token.");
+function readName(field: Located<Json>, key: string): string | undefined {
+  const name = textOf(field);
+  return isName(name) ? name : refuse(field, `\`${key}\` takes text of ${NAME_RULE}`);
+}
+
+function readNames(field: Located<Json>, key: string): string[] | undefined {
+  const items = readItems(field, `\`${key}\` must be a list, as in \`${key}: [one, another]\``);
+  return items?.flatMap((item) => readName(item, key) ?? []);
+}
+
+function readHash(field: Located<Json>): string | undefined {
+  const hash = textOf(field).toLowerCase();
+  if (hash === HASH_OF_NOTHING) return refuse(field, "this is the hash of an empty token");
   if (/^[\da-f]{64}$/.test(hash)) return hash;
-  return yaml.report(
-    node,
-    "`sha256` must be the token's hash, 64 hex digits, never the token. `failshut credential hash` makes it.",
+  return refuse(
+    field,
+    "`sha256` must be the token's hash, 64 hex digits, never the token; `failshut credential hash` makes it",
   );
 }
 
-function readExpiry(yaml: StrictYaml, node: unknown): number | undefined {
-  return parseExpiry(yaml.text(node) ?? "") ?? yaml.report(node, `\`expires\` must be ${EXPIRY_FORMS}.`);
+function readExpiry(field: Located<Json>): number | undefined {
+  return parseExpiry(textOf(field)) ?? refuse(field, `\`expires\` must be ${EXPIRY_FORMS}`);
+}
+
+function textOf({ value }: Located<Json>): string {
+  return typeof value === "string" ? value : "";
+}
+
+function refuse({ site }: Located<Json>, message: string): undefined {
+  site.error(message);
+  return undefined;
 }

@@ -1,7 +1,7 @@
 import { type FileHandle, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type Document, isSeq, stringify, YAMLSeq } from "yaml";
+import { type Document, isSeq, parseDocument, stringify, YAMLSeq } from "yaml";
 import { quoted } from "../protocol/printable.js";
 import { MAX_FILE_BYTES, readCredentialsText } from "./credentials-file.js";
 import { parseCredentials } from "./credentials.js";
@@ -27,12 +27,13 @@ export function formatEntry(entry: Entry): string {
 export function addCredential(path: string, entry: Entry): Promise<void> {
   const whenMissing = /\.json$/i.test(path) ? '{"credentials": []}' : "credentials:\n";
   return rewrite(path, whenMissing, (text) => {
-    const { credentials, document } = parseCredentials(text, path);
+    const credentials = parseCredentials(text, path);
     if (credentials.some(({ id }) => id === entry.id)) {
       throw new Error(
         `${path} already has a credential ${quoted(entry.id)}. Remove it first, or use another id.`,
       );
     }
+    const document = editable(text);
     const list = listOf(document);
     if (list.items.length === 0) list.flow = false;
     list.add(document.createNode(entry, { flow: true }));
@@ -42,19 +43,24 @@ export function addCredential(path: string, entry: Entry): Promise<void> {
 
 export function removeCredential(path: string, id: string): Promise<void> {
   return rewrite(path, undefined, (text) => {
-    const { credentials, document } = parseCredentials(text, path);
+    const credentials = parseCredentials(text, path);
     const index = credentials.findIndex((credential) => credential.id === id);
     if (index < 0) throw new Error(`${path} has no credential ${quoted(id)}.`);
+    const document = editable(text);
     listOf(document).delete(index);
     try {
       const edited = render(document, text);
-      if (isDeepStrictEqual(parseCredentials(edited, path).credentials, credentials.toSpliced(index, 1)))
-        return edited;
+      if (isDeepStrictEqual(parseCredentials(edited, path), credentials.toSpliced(index, 1))) return edited;
     } catch {
       // An alias has lost its anchor, which the message below covers.
     }
     throw new Error(`Another credential uses a YAML anchor in ${quoted(id)}. Remove it by editing ${path}.`);
   });
+}
+
+/** With its comments and layout. The library does not end a line, or a comment, at a lone carriage return. */
+function editable(text: string): Document {
+  return parseDocument(text.replace(/\r\n?/g, "\n"), { schema: "failsafe" });
 }
 
 function listOf(document: Document): YAMLSeq {

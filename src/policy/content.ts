@@ -1,5 +1,5 @@
 import { fingerprint, sha256 } from "../protocol/digest.js";
-import { isJsonObject, type JsonObject } from "../protocol/json.js";
+import type { JsonObject } from "../protocol/json.js";
 import type { Declarations, Section } from "./declarations.js";
 import type {
   ActionDefinition,
@@ -10,7 +10,6 @@ import type {
   Written,
 } from "./format.js";
 import type { Located } from "./source/site.js";
-import { type Steps, yieldIsDue } from "./steps.js";
 
 /** The floor's ids get this in front, to keep them apart from the bundle's. */
 export const FLOOR_PREFIX = "floor:";
@@ -53,25 +52,18 @@ function byId<T extends { id: string }>(entries: readonly Located<unknown>[]): T
 }
 
 /** Published versions are stored under this hash, so how it is computed must never change. */
-export function* versionOf(content: BundleContent): Steps<string> {
-  return fingerprint(yield* digest(content));
+export function versionOf(content: BundleContent): string {
+  return fingerprint(digest(content));
 }
 
 const LONGEST_UNHASHED = 1024;
 
-/** Canonical JSON in which each long collection is replaced by its hash, so that no step is long. */
-function* digest(value: unknown): Steps<string> {
+/** Canonical JSON in which each long collection is replaced by its hash. */
+function digest(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const parts: string[] = [];
-  const map = isJsonObject(value) ? value : undefined;
-  for (const part of map === undefined ? (value as unknown[]) : Object.keys(map).sort()) {
-    parts.push(
-      map === undefined
-        ? yield* digest(part)
-        : `${JSON.stringify(part)}:${yield* digest(map[part as string])}`,
-    );
-    if (yieldIsDue()) yield;
-  }
-  const text = map === undefined ? `[${parts.join(",")}]` : `{${parts.join(",")}}`;
+  const member = (key: string): string => `${JSON.stringify(key)}:${digest(Reflect.get(value, key))}`;
+  const text = Array.isArray(value)
+    ? `[${value.map(digest).join(",")}]`
+    : `{${Object.keys(value).sort().map(member).join(",")}}`;
   return text.length > LONGEST_UNHASHED ? `#${sha256(text)}` : text;
 }

@@ -18,7 +18,6 @@ import { conform, type Draft } from "./source/conform.js";
 import { parseFile, startOf } from "./source/parse-file.js";
 import type { Report } from "./source/report.js";
 import type { Located, Site } from "./source/site.js";
-import type { Steps } from "./steps.js";
 import { didYouMean } from "./wording.js";
 
 /** The entries of one section, such as `actions`, from all files. An entry at fault has no value. */
@@ -32,7 +31,7 @@ export class Section<T> extends Map<string, Located<T | undefined>> {
     this.#noun = noun;
   }
 
-  *declare(entries: Readonly<Record<string, T | undefined>> | undefined, section: Site): Steps<void> {
+  declare(entries: Readonly<Record<string, T | undefined>> | undefined, section: Site): void {
     for (const [name, value] of Object.entries(entries ?? {})) {
       const site = section.at(name);
       const first = this.get(name)?.site.key;
@@ -42,7 +41,6 @@ export class Section<T> extends Map<string, Located<T | undefined>> {
           `the ${this.#noun} ${quoted(name)} is declared twice`,
           `it is also at ${first.toString()}`,
         );
-      yield;
     }
   }
 
@@ -72,11 +70,11 @@ export class Declarations {
 const NAMED_SECTIONS = ["data", "vars", "actions", "checks", "emergencies"] as const;
 
 /** Reads files, checks their documents against the format, and merges them. */
-export function* readDeclarations(
+export function readDeclarations(
   source: Layer["source"],
   files: readonly PolicyFile[],
   report: Report,
-): Steps<Declarations> {
+): Declarations {
   const declared = new Declarations(source);
   const errorsBefore = report.errors;
   const whole = startOf(files[0]?.path ?? source, report);
@@ -86,14 +84,14 @@ export function* readDeclarations(
   }
   let size = 0;
   for (const file of files) {
-    const parsed = yield* parseFile(file, report);
+    const parsed = parseFile(file, report);
     size += parsed?.size ?? file.text.length;
     if (size > MAX_BUNDLE_SIZE) {
       startOf(file.path, report).error(`this file takes the ${source} past ${MAX_BUNDLE_SIZE} characters`);
       return new Declarations(source);
     }
     if (parsed === undefined) markIncomplete(declared);
-    for (const document of parsed?.documents ?? []) yield* addDocument(declared, document);
+    for (const document of parsed?.documents ?? []) addDocument(declared, document);
   }
   const enforced = declared.rules.length + (source === "floor" ? declared.limits.length : 0);
   if (enforced === 0 && report.errors === errorsBefore) {
@@ -103,18 +101,18 @@ export function* readDeclarations(
   return declared;
 }
 
-function* addDocument(declared: Declarations, document: Located<Json>): Steps<void> {
+function addDocument(declared: Declarations, document: Located<Json>): void {
   const { site } = document;
-  const draft = isOfLaterFormat(document) ? undefined : yield* conform(document, PolicyDocument);
+  const draft = isOfLaterFormat(document) ? undefined : conform(document, PolicyDocument);
   if (draft === undefined) return markIncomplete(declared);
   for (const name of NAMED_SECTIONS) {
     if (name in draft && draft[name] === undefined) declared[name].complete = false;
   }
-  yield* declared.data.declare(draft.data, site.at("data"));
-  yield* declared.vars.declare(draft.vars, site.at("vars"));
-  yield* declared.actions.declare(draft.actions, site.at("actions"));
-  yield* declared.checks.declare(draft.checks, site.at("checks"));
-  yield* declared.emergencies.declare(draft.emergencies, site.at("emergencies"));
+  declared.data.declare(draft.data, site.at("data"));
+  declared.vars.declare(draft.vars, site.at("vars"));
+  declared.actions.declare(draft.actions, site.at("actions"));
+  declared.checks.declare(draft.checks, site.at("checks"));
+  declared.emergencies.declare(draft.emergencies, site.at("emergencies"));
   for (const rule of itemsOf(draft.rules, site.at("rules"))) declared.rules.push(rule);
   for (const limit of itemsOf(draft.limits, site.at("limits"))) declared.limits.push(limit);
 }

@@ -1,9 +1,22 @@
 import { compile, type Expression, parseExpression, type Program } from "../cel/index.js";
+import { canonicalJson } from "../protocol/digest.js";
+import type { JsonObject } from "../protocol/json.js";
+import { compileArguments } from "./args/index.js";
 import type { Written } from "./format.js";
 import { remember } from "./remember.js";
 
 type Path = readonly string[];
 type Parsed = ReturnType<typeof parseExpression>;
+
+/** What has been compiled for one layer. The build takes over what the lint leaves here. */
+export class Compilations {
+  readonly expressions = new Expressions();
+  readonly #arguments = new Map<string, ReturnType<typeof compileArguments>>();
+
+  arguments(schema: JsonObject | undefined): ReturnType<typeof compileArguments> {
+    return remember(this.#arguments, canonicalJson(schema), () => compileArguments(schema));
+  }
+}
 
 /** The expressions of one layer. Each distinct text is parsed and compiled once, however many rules share it. */
 export class Expressions {
@@ -24,7 +37,7 @@ export class Expressions {
     return parsed.expression;
   }
 
-  /** A var is defined after those that it reads, so there can be no cycle. */
+  /** Only for a var that is known to be in no cycle. */
   define(name: string, expression: Expression): void {
     this.#vars.set(name, expression);
   }

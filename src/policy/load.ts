@@ -1,22 +1,23 @@
 import type { PolicyFile } from "../protocol/version.js";
-import { buildPolicy, type SoundBundle } from "./build/policy.js";
-import { type BundleContent, contentOf } from "./content.js";
-import { type Declarations, readDeclarations } from "./declarations.js";
+import { callInWorker, WORTH_A_WORKER } from "../protocol/worker.js";
+import { buildPolicy } from "./build/policy.js";
+import type { Pause } from "./build/layer.js";
+import type { BundleContent } from "./content.js";
 import type { Diagnostic } from "./diagnostic.js";
-import { lintLayer } from "./lint/layer.js";
-import type { Layer, Policy } from "./model.js";
-import { startOf } from "./source/parse-file.js";
-import { Report } from "./source/report.js";
-import { type Pause, run, type Steps } from "./steps.js";
+import { Compilations } from "./expressions.js";
+import type { Policy } from "./model.js";
+import {
+  type PolicySources,
+  reportCrash,
+  validateFloor,
+  validateFormat,
+  validatePolicy,
+} from "./validate.js";
 
-export interface PolicySources {
-  readonly bundle: readonly PolicyFile[];
-  /** Left out means no floor. A floor without files is an error, as it is when its folder failed to mount. */
-  readonly floor?: readonly PolicyFile[] | undefined;
-}
+const VALIDATE = "policy/validate.js";
 
 export interface LoadOptions {
-  /** Called between short stretches of work. */
+  /** For a load beside requests. A worker then reads and checks large files, and the build calls this often. */
   readonly pause?: Pause | undefined;
   /** In epoch milliseconds, for the warning about an exception that has ended. */
   readonly now?: number | undefined;
@@ -33,30 +34,27 @@ export async function loadPolicy(
   sources: PolicySources,
   { pause, now = Date.now() }: LoadOptions = {},
 ): Promise<Loaded> {
-  const report = new Report();
-  function* load(): Steps<Policy | undefined> {
-    const declared = yield* readDeclarations("bundle", sources.bundle, report);
-    const floor = sources.floor && (yield* readLayer("floor", sources.floor, report, now, declared));
-    const linted = yield* lintLayer(declared, { report, now, bundle: declared });
-    const bundle = report.errors === 0 && {
-      source: "bundle" as const,
-      content: contentOf(declared),
-      ...linted,
-    };
-    return bundle && report.errors === 0 ? yield* buildPolicy(bundle, floor) : undefined;
+  // Closures cannot leave a worker, so after one the build compiles again what the lint has compiled.
+  const compilations = { bundle: new Compilations(), floor: new Compilations() };
+  try {
+    const { sound, diagnostics } =
+      pause && isLarge(sources.bundle.concat(sources.floor ?? []))
+        ? await callInWorker(VALIDATE, validatePolicy, sources, now)
+        : validatePolicy(sources, now, compilations);
+    return { policy: sound && (await buildPolicy(sound, compilations, pause)), diagnostics };
+  } catch (error) {
+    return { policy: undefined, diagnostics: reportCrash("bundle", error) };
   }
-  const policy = await run(guarded("bundle", load(), report), pause);
-  return { policy, diagnostics: report.diagnostics() };
 }
 
 /** Checks a floor by itself. No bundle can make a floor wrong. */
 export async function checkFloor(
-  floor: readonly PolicyFile[],
+  files: readonly PolicyFile[],
   { pause, now = Date.now() }: LoadOptions = {},
 ): Promise<Diagnostic[]> {
-  const report = new Report();
-  await run(guarded("floor", readLayer("floor", floor, report, now), report), pause);
-  return report.diagnostics();
+  return pause && isLarge(files)
+    ? callInWorker(VALIDATE, validateFloor, files, now)
+    : validateFloor(files, now);
 }
 
 /**
@@ -78,36 +76,9 @@ export async function readBundleContent(
   files: readonly PolicyFile[],
   { pause }: LoadOptions = {},
 ): Promise<BundleContent | undefined> {
-  const report = new Report();
-  const declared = await run(guarded("bundle", readDeclarations("bundle", files, report), report), pause);
-  return declared && report.errors === 0 ? contentOf(declared) : undefined;
+  return pause && isLarge(files) ? callInWorker(VALIDATE, validateFormat, files) : validateFormat(files);
 }
 
-function* readLayer(
-  source: Layer["source"],
-  files: readonly PolicyFile[],
-  report: Report,
-  now: number,
-  bundle?: Declarations,
-): Steps<SoundBundle | undefined> {
-  const declared = yield* readDeclarations(source, files, report);
-  const linted = yield* lintLayer(declared, { report, now, bundle });
-  return report.errors === 0 ? { source, content: contentOf(declared), ...linted } : undefined;
-}
-
-/** Gives up in a flood of errors. Input that nobody foresaw stops the load like any other error. */
-function* guarded<T>(source: Layer["source"], steps: Steps<T>, report: Report): Steps<T | undefined> {
-  try {
-    for (let step = steps.next(); !report.isFull; step = steps.next()) {
-      if (step.done) return step.value;
-      yield;
-    }
-    return undefined;
-  } catch (error) {
-    startOf(source, report).error(
-      `the policy could not be compiled: ${String(error)}`,
-      "this is a fault in failshut; please report it",
-    );
-    return undefined;
-  }
+function isLarge(files: readonly PolicyFile[]): boolean {
+  return files.reduce((size, { text }) => size + text.length, 0) > WORTH_A_WORKER;
 }

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { clientCost } from "./service/client-cost.js";
+import { longList, manyCredentials } from "./service/large-files.js";
 import { latency } from "./service/latency.js";
 import { loading } from "./service/loading.js";
 import { memory } from "./service/memory.js";
@@ -16,6 +17,8 @@ const PARTS = {
   latency: { run: latency, needs: ["wrk", "opa"] },
   client: { run: clientCost, needs: [] },
   loading: { run: loading, needs: [] },
+  lists: { run: longList, needs: [] },
+  credentials: { run: manyCredentials, needs: [] },
   memory: { run: memory, needs: ["wrk"] },
   overload: { run: overload, needs: ["wrk"] },
   records: { run: openRecords, needs: ["redis-server"] },

@@ -206,5 +206,5 @@ test.each([
   ['emergency("outage") && type(context.n) == double', "bool"],
   ['now - timestamp("2027-03-01T00:00:00Z")', "duration"],
 ])("%s is sound, and gives a %s", (source, kind) => {
-  expect(checkExpression(parsed(source), roots)).toEqual({ shape: { kind }, problems: [] });
+  expect(checkExpression(parsed(source), roots)).toMatchObject({ shape: { kind }, problems: [] });
 });

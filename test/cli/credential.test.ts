@@ -41,7 +41,7 @@ it("creates, lists and removes a credential whose token works", async () => {
 it("prints an entry to paste when there is no file, and warns of a likely typo", async () => {
   const { stdout, stderr } = await credential("new bot --role reviwer");
   const [token, entry] = stdout.split("\n");
-  expect(parseCredentials(`credentials:\n${entry}`, "").credentials).toEqual([
+  expect(parseCredentials(`credentials:\n${entry}`, "")).toEqual([
     { id: "bot", sha256: sha256(token), roles: ["reviwer"] },
   ]);
   expect(stderr).toContain("none of the built-in roles");

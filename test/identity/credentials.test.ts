@@ -6,7 +6,7 @@ import { sha256 } from "../../src/protocol/digest.js";
 
 const HASH = sha256("one");
 const ENTRY = `credentials:\n  - id: bot\n    sha256: ${HASH}\n    roles: [caller]\n`;
-const parse = (text: string) => parseCredentials(text, "c.yaml").credentials;
+const parse = (text: string) => parseCredentials(text, "c.yaml");
 
 function problemsIn(text: string) {
   try {
@@ -21,6 +21,8 @@ describe("a credentials file", () => {
     ["JSON", JSON.stringify({ credentials: [{ id: "bot", sha256: HASH, roles: ["caller"] }] }, null, "\t")],
     ["CRLF", ENTRY.replaceAll("\n", "\r\n")],
     ["CR", ENTRY.replaceAll("\n", " # note\r")],
+    ["a control character in a comment", `# \u001b\n${ENTRY}`],
+    ["a YAML 1.1 directive", `%YAML 1.1\n---\n${ENTRY}`],
     ["a document marker", `---\n${ENTRY}`],
     ["upper-case hex", ENTRY.replace(HASH, HASH.toUpperCase())],
   ])("reads the same with %s", (_name, text) => {
@@ -43,6 +45,16 @@ describe("a credentials file", () => {
     expect(parse(text)[1].subjects).toEqual(["a"]);
   });
 
+  it("lets thousands of credentials share one long list", () => {
+    const subjects = Array.from({ length: 150 }, (_, n) => `${"subject-".repeat(8)}${n}`);
+    const others = Array.from(
+      { length: 1000 },
+      (_, n) => `  - {id: c${n}, sha256: ${sha256(`${n}`)}, roles: [], subjects: *all}\n`,
+    );
+    const text = `${ENTRY}    subjects: &all [${subjects.join()}]\n${others.join("")}`;
+    expect(parse(text)[1000].subjects).toEqual(subjects);
+  });
+
   it.each(["credentials: []", "credentials:\n  # nobody\n", '{"credentials": []}'])(
     "may be empty: %j",
     (text) => {
@@ -51,34 +63,37 @@ describe("a credentials file", () => {
   );
 
   it.each([
-    [`${ENTRY}    subject: [a]`, "5:5: Unknown key `subject`. Did you mean `subjects`?"],
-    [`${ENTRY}    expire: 2027-01-01`, "5:5: Unknown key `expire`. Did you mean `expires`?"],
-    [`${ENTRY}    __proto__: x`, "5:5: Unknown key `__proto__`"],
-    [`${ENTRY}    <<: {subjects: [a]}`, "5:5: Unknown key `<<`"],
-    [`${ENTRY}subjects: [a]`, "5:1: Unknown key `subjects`"],
-    [`${ENTRY}    subjects:`, "5:14: `subjects` must be a list"],
+    [`${ENTRY}    subject: [a]`, "5:5: unknown key `subject`; did you mean `subjects`?"],
+    [`${ENTRY}    expire: 2027-01-01`, "5:5: unknown key `expire`; did you mean `expires`?"],
+    [`${ENTRY}    __proto__: x`, "5:5: unknown key `__proto__`"],
+    [`${ENTRY}    <<: {subjects: [a]}`, "5:5: unknown key `<<`"],
+    [`${ENTRY}subjects: [a]`, "5:1: unknown key `subjects`"],
+    [`${ENTRY}    subjects:`, "5:5: `subjects` must be a list"],
     [`${ENTRY}    subjects: a`, "5:15: `subjects` must be a list"],
-    [`${ENTRY}    subjects: [*]`, "in quotes"],
+    [`${ENTRY}    subjects: [*]`, 'write `"*"`'],
     [`${ENTRY}    subjects: [*-bot]`, "in quotes"],
-    [`${ENTRY}    subjects: [! a]`, "5:18: YAML tags"],
-    [`${ENTRY}    subjects: !!seq [a]`, "YAML tags"],
-    [`${ENTRY}    subjects: &loop [*loop]`, "`subjects` takes text"],
-    [`${ENTRY}    expires:`, "5:13: `expires` must be"],
+    [`${ENTRY}    subjects: [! a]`, "5:16: YAML reads `!` as a tag"],
+    [`${ENTRY}    subjects: !!seq [a]`, "as a tag"],
+    [`${ENTRY}    subjects: &loop [*loop]`, "no such anchor ends before it"],
+    [`${ENTRY}    expires:`, "5:5: `expires` must be"],
     [`${ENTRY}    expires: 2027-02-31`, "5:14: `expires` must be a real date"],
-    [`${ENTRY}    roles: [admin]`, "5:5: This key appears twice"],
-    [`${ENTRY}---\n${ENTRY}`, "5:1: The file has several YAML documents"],
+    [`${ENTRY}    roles: [admin]`, "5:5: duplicate key `roles`"],
+    [`${ENTRY}---\n${ENTRY}`, "6:1: the file has several YAML documents"],
     [
       `${ENTRY}  - {id: bot, sha256: ${sha256("b")}, roles: []}`,
-      "5:5: Duplicate `id`: the credential on line 2",
+      "5:5: duplicate `id`; the credential on line 2",
     ],
-    [`${ENTRY}  - {id: b, sha256: ${HASH.toUpperCase()}, roles: []}`, "5:5: Duplicate `sha256`"],
-    [`credentials: [{id: b, sha256: ${HASH}, roles: [], subjects}]`, "`subjects` has no value"],
+    [`${ENTRY}  - {id: b, sha256: ${HASH.toUpperCase()}, roles: []}`, "5:5: duplicate `sha256`"],
+    [
+      `credentials: [{id: b, sha256: ${HASH}, roles: [], subjects}]`,
+      "`subjects` is read as a key with no value",
+    ],
     [ENTRY.replace(HASH, sha256("")), "hash of an empty token"],
     [ENTRY.replace("bot", '"bot\\u202e"'), "2:9: `id` takes text"],
-    [ENTRY.replace("    roles: [caller]\n", ""), "2:5: This credential has no `roles`"],
-    ["", "1:1: The file must hold a list"],
-    ["{}", "The file must hold a list"],
-    ["- id: bot", "The file must hold a list"],
+    [ENTRY.replace("    roles: [caller]\n", ""), "2:5: this credential has no `roles`"],
+    ["", "1:1: the file must hold a list"],
+    ["{}", "the file must hold a list"],
+    ["- id: bot", "the file must hold a list"],
   ])("is refused when it is %j", (text, message) => {
     expect(problemsIn(text)).toContain(message);
   });

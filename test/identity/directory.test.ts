@@ -108,6 +108,18 @@ describe("with a credentials file", () => {
     expect([who("a"), directory.open]).toEqual([undefined, false]);
   });
 
+  it("follows a file that is large enough for a worker, and tells of a fault in it", async () => {
+    const many = Array.from({ length: 500 }, (_, n) => entry(`many-${n}`));
+    const { who, file, nextReload } = await opened(fileOf(entry("a")));
+    writeFileSync(file, fileOf(...many));
+    expect(await nextReload()).toEqual({ ok: true });
+    expect([who("a"), who("many-499")?.id]).toEqual([undefined, "many-499"]);
+
+    writeFileSync(file, fileOf(...many.slice(1), entry("b", { role: [] })));
+    expect(await nextReload()).toEqual({ ok: false, message: expect.stringContaining("unknown key `role`") });
+    expect([who("b"), who("many-0")?.id]).toEqual([undefined, "many-0"]);
+  });
+
   it("reads a byte-order mark and accents", async () => {
     const { who } = await opened(`\ufeff${fileOf(entry("a", { id: "café" }))}`);
     expect(who("a")?.id).toBe("café");

@@ -11,7 +11,7 @@ const entry = (id: string) => ({ id, sha256: sha256(id), roles: ["caller"] });
 const line = (id: string) => formatEntry(entry(id));
 const fileWith = (content: string) => join(scratchFolder({ "c.yaml": content }), "c.yaml");
 const read = (file: string) => readFileSync(file, "utf8");
-const idsIn = (file: string) => parseCredentials(read(file), file).credentials.map(({ id }) => id);
+const idsIn = (file: string) => parseCredentials(read(file), file).map(({ id }) => id);
 
 it("creates a file that only its owner can read", async () => {
   const file = join(scratchFolder(), "c.yaml");
@@ -78,7 +78,7 @@ it("writes any name so that it reads back unchanged", async () => {
     const file = fileWith("credentials:");
     await addCredential(file, added);
     for (const text of [read(file), `credentials:\n${formatEntry(added)}`]) {
-      expect(parseCredentials(text, file).credentials).toEqual([added]);
+      expect(parseCredentials(text, file)).toEqual([added]);
     }
   });
   await fc.assert(property, { numRuns: 60 });

@@ -2,6 +2,7 @@ import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { PolicyDocument } from "../../src/policy/index.js";
+import { scopeOf } from "../cel/evaluate.js";
 import { document, loadSound } from "./sources.js";
 
 const BUNDLE = document(`data: {ceiling: 100}
@@ -195,4 +196,43 @@ test("the format is a JSON Schema that editors can use", () => {
   const validate = new Ajv().compile(JSON.parse(JSON.stringify(PolicyDocument)));
   expect(validate(parse(BUNDLE))).toBe(true);
   expect(validate(parse(BUNDLE.replace("when:", "wen:")))).toBe(false);
+});
+
+describe("`in`, on a long list in data,", () => {
+  async function membership(list: unknown[], condition: string) {
+    const { actions } = await loadSound({
+      "policy.json": JSON.stringify({
+        failshut: 1,
+        data: { lists: { a: list } },
+        vars: { list: "data.lists[action]" },
+        actions: { a: {} },
+        rules: [{ id: "a", effect: "allow", actions: ["a"], when: condition }],
+      }),
+    });
+    const [{ data, allow }] = actions.get("a")!.request.layers;
+    return (x) => {
+      const scope = scopeOf({ action: "a", data, context: { x } });
+      return { found: allow[0].when!.test(scope), steps: scope.budget.spent };
+    };
+  }
+  const rows = (length: number) => Array.from({ length }, (_, n) => `user-${n}`);
+
+  test.each(["data.lists.a", "vars.list"])("costs the same for 100 rows and 10,000: %s", async (list) => {
+    const condition = `context.x.exists(x, x in ${list})`;
+    const [short, long] = await Promise.all(
+      [100, 10_000].map((length) => membership(rows(length), condition)),
+    );
+    const strangers = rows(50).map((row) => `no-${row}`);
+    expect(long(strangers)).toEqual({ found: false, steps: short(strangers).steps });
+    expect(long([...strangers, "user-9999"]).found).toBe(true);
+  });
+
+  test("finds just what a search would", async () => {
+    const list = [...rows(20), 0, 7, 0.5, 1e22, "8", true, null, [1], { a: 1 }];
+    const has = await membership(list, "context.x in data.lists.a");
+    const present = ["user-3", -0, 7, 7n, 0.5, 1e22, 10n ** 22n, "8", true, null, [1n], { a: 1 }];
+    const absent = ["", "7", 8, 8n, 1n, NaN, 10n ** 22n + 1n, false, [], { a: 2 }];
+    expect(present.filter((x) => has(x).found !== true)).toEqual([]);
+    expect(absent.filter((x) => has(x).found !== false)).toEqual([]);
+  });
 });

@@ -1,8 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { parse, parseDocument, stringify } from "yaml";
+import { describe, expect, test, vi } from "vitest";
+import { parse, stringify } from "yaml";
 import { loadPolicy, readBundleContent, readDocuments } from "../../src/policy/index.js";
+import { WORTH_A_WORKER } from "../../src/protocol/worker.js";
+import { scopeOf } from "../cel/evaluate.js";
 import { document, files, loadSound, rule } from "./sources.js";
 
 const ACTIONS = "actions:\n  café: {consequence: none}\n  thé: {consequence: none}\n";
@@ -52,7 +54,7 @@ rules:
   test("covers the floor, which the bundle's version does not", async () => {
     const alone = await loadSound(CLEAN);
     const floored = await Promise.all(
-      [rule(""), rule("when: false")].map((floor) => loadSound(CLEAN, floor)),
+      ["", "when: false"].map((keys) => loadSound(CLEAN, rule(keys, "deny", "café"))),
     );
     expect(new Set([alone, ...floored].map(({ version }) => version)).size).toBe(3);
     expect(floored.map(({ bundleVersion }) => bundleVersion)).toEqual([alone.version, alone.version]);
@@ -75,39 +77,52 @@ describe("a large file", () => {
     "plain.json": (value) => JSON.stringify(value, null, 1),
   };
 
-  test.each(Object.entries(styles))("composed in pieces equals the library's reading of %s", (path, write) =>
+  test.each(Object.entries(styles))("equals the library's reading of %s", (path, write) =>
     fc.assert(
-      fc.asyncProperty(large, async (value) => {
+      fc.property(large, (value) => {
         const text = write(value);
-        const { documents } = await readDocuments({ path, text }, Type.Unknown());
+        const { documents } = readDocuments({ path, text }, Type.Unknown());
         expect(JSON.stringify(documents.map((each) => each.value))).toBe(JSON.stringify([parse(text)]));
       }),
       { numRuns: 3 },
     ),
   );
 
-  test.each([
-    ["a missing comma", "[", (n) => `${n ? "," : ""} "${n}"`, ' "x"', "]"],
-    ["a doubled comma", "[", (n) => `${n ? "," : ""} "${n}"`, ",", "]"],
-    ["a stray indent", "a:\n", (n) => `  k${n}: [1]\n`, " x: 1\n", ""],
-  ])("has %s found on either side of a cut", async (_, open, write, fault, close) => {
-    for (const at of [124, 125, 126, 127, 249, 250, 251, 252]) {
-      const text =
-        open + Array.from({ length: 300 }, (_, n) => (n === at ? fault : "") + write(n)).join("") + close;
-      const { report } = await readDocuments({ path: "a.yaml", text }, Type.Unknown());
-      expect(report.diagnostics()[0]?.line).toBe(parseDocument(text).errors[0]!.linePos![0].line);
-    }
+  const padded = (text: string) => files(`${text}# ${"-".repeat(WORTH_A_WORKER)}\n`);
+  const pause = () => new Promise<void>(setImmediate);
+
+  test("gives the same policy through a worker, with its vars, schemas and data", async () => {
+    const bundle = padded(
+      document(`data: {__proto__: {most: 5}}
+vars: {small: vars.size <= data.__proto__.most, size: args.n}
+actions: {a: {args: {type: object, required: [n], properties: {n: {type: integer}}}}}
+rules: [{id: a, effect: allow, actions: [a], when: vars.small}, {id: b, effect: require_approval, actions: [a], when: vars.small}]`),
+    );
+    const sources = { bundle, floor: files(rule("", "deny", "b")) };
+    const [here, there] = await Promise.all([loadPolicy(sources), loadPolicy(sources, { pause })]);
+    expect(there.diagnostics).toHaveLength(1);
+    expect(there.diagnostics).toEqual(here.diagnostics);
+    expect(there.policy!.version).toBe(here.policy!.version);
+
+    const [layer, twin] = [there, here].map(({ policy }) => policy!.actions.get("a")!.request.layers[0]!);
+    expect(layer.approval[0].definition).toBe(twin.approval[0].definition);
+    const allows = (n) => layer.allow[0].when!.test(scopeOf({ data: layer.data, args: { n } }));
+    expect([allows(5n), allows(6n)]).toEqual([true, false]);
+    expect(there.policy!.actions.get("a")!.args.check({ n: "5" }).valid).toBe(false);
+    expect(await readBundleContent(bundle, { pause })).toEqual(await readBundleContent(bundle));
   });
 
-  test("lets other work run whenever the caller asks for it", async () => {
-    const events: string[] = [];
-    const pause = () =>
-      events.push("pause") === 10
-        ? new Promise(setImmediate).then(() => void events.push("turn"))
-        : undefined;
-    const { policy } = await loadPolicy({ bundle: files(CLEAN) }, { pause });
-    expect(policy).toBeDefined();
-    expect(events.indexOf("turn")).toBe(10);
+  test("gives the same errors through a worker", async () => {
+    const bundle = padded(CLEAN.replace("allow", "alow"));
+    const { policy, diagnostics } = await loadPolicy({ bundle }, { pause });
+    expect(policy).toBeUndefined();
+    expect(diagnostics).toEqual((await loadPolicy({ bundle })).diagnostics);
+  });
+
+  test("lets other work run after each rule and action that it builds", async () => {
+    const counted = vi.fn(pause);
+    await loadPolicy({ bundle: files(CLEAN) }, { pause: counted });
+    expect(counted).toHaveBeenCalledTimes(4);
   });
 });
 
@@ -145,11 +160,11 @@ test("a bundle's content is merged for diffs, unless it is broken", async () => 
 
 test("other kinds of file are read against their own schema, and can be reported on later", async () => {
   const schema = Type.Object({ cases: Type.Array(Type.String()) }, { additionalProperties: false });
-  const good = await readDocuments({ path: "a.test.yaml", text: "cases: [a, b]" }, schema);
+  const good = readDocuments({ path: "a.test.yaml", text: "cases: [a, b]" }, schema);
   good.documents[0]!.site.at("cases", 1).warning("doubtful");
   expect(good.report.diagnostics()).toMatchObject([{ line: 1, column: 12, message: "doubtful" }]);
 
-  const bad = await readDocuments({ path: "a.test.yaml", text: "case: []" }, schema);
+  const bad = readDocuments({ path: "a.test.yaml", text: "case: []" }, schema);
   expect(bad.documents).toEqual([]);
   expect(bad.report.diagnostics()).toMatchObject([{ help: "did you mean `cases`?" }]);
 });

@@ -36,9 +36,7 @@ const STAND_IN = "(stand-in bundle).json";
 export async function loadSuite(
   sources: SuiteSources,
 ): Promise<{ suite?: Suite; diagnostics: Diagnostic[] }> {
-  const read = await Promise.all(
-    sources.tests.map(async (file) => ({ path: file.path, ...(await readDocuments(file, TestDocument)) })),
-  );
+  const read = sources.tests.map((file) => ({ path: file.path, ...readDocuments(file, TestDocument) }));
   for (const { path, documents, report } of read) {
     if (documents.length === 0 && report.errors === 0)
       startOf(path, report).error("the file holds no test", "add `tests`, or remove the file");

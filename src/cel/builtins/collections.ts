@@ -1,3 +1,4 @@
+import type { Json } from "../../protocol/json.js";
 import type { Budget } from "../budget.js";
 import { NO_SUCH_INDEX, NO_SUCH_KEY, WRONG_TYPES } from "../faults.js";
 import type { Unknown } from "../unknown.js";
@@ -5,7 +6,19 @@ import { Uint, isList, isMap, isUnknown, type List, type Outcome, type Value } f
 import type { Builtins } from "./builtin.js";
 import { countCodePoints } from "./code-points.js";
 import { equals, numberIn } from "./equality.js";
-import { forEachEntry, keysOf, lookUp } from "./maps.js";
+import { forEachEntry, keysOf, lookUp, stepsPerLookUp } from "./maps.js";
+
+const LONGEST_SEARCHED = 16;
+const INDEXES = new WeakMap<object, ReadonlySet<unknown>>();
+
+/** Lets `in` find a text or a number in constant time in every long list of `data`, which must never change. */
+export function indexLists(data: Json): void {
+  if (typeof data !== "object" || data === null || INDEXES.has(data)) return;
+  const members = Array.isArray(data) ? data : Object.values(data);
+  if (members === data && members.length > LONGEST_SEARCHED)
+    INDEXES.set(data, new Set(members.filter((member) => typeof member !== "object")));
+  members.forEach(indexLists);
+}
 
 function isIn(budget: Budget, item: Value, collection?: Value): Outcome {
   if (isList(collection)) return isInList(budget, item, collection);
@@ -15,6 +28,14 @@ function isIn(budget: Budget, item: Value, collection?: Value): Outcome {
 }
 
 function isInList(budget: Budget, item: Value, list: List): boolean | Unknown {
+  const indexed = list.length > LONGEST_SEARCHED ? INDEXES.get(list) : undefined;
+  const scalar = typeof item === "string" ? item : numberIn(item);
+  if (indexed && scalar !== undefined) {
+    budget.spend(stepsPerLookUp(list.length) + (typeof scalar === "string" ? scalar.length >> 4 : 0));
+    if (typeof scalar !== "bigint") return indexed.has(scalar);
+    // An int past 2^53 may round to a double that it does not equal.
+    return BigInt(Number(scalar)) === scalar && indexed.has(Number(scalar));
+  }
   let unknown: Unknown | undefined;
   for (const candidate of list) {
     budget.spend(1);

@@ -12,7 +12,7 @@ export interface Operand {
   readonly shape: Shape;
 }
 
-type Call = NodeOf<"call">;
+type CallNode = NodeOf<"call">;
 
 const MACROS = ["all", "exists", "exists_one", "filter", "map"];
 const NAMES = [...SIGNATURES.keys(), ...MACROS, "has", "emergency"].filter((name) => /^[a-z]/.test(name));
@@ -32,7 +32,7 @@ const INSTEAD = new Map([
 ]);
 
 /** What is wrong with the form of a call, whatever the types of its arguments. */
-export function formProblem(call: Call): Problem | undefined {
+export function formProblem(call: CallNode): Problem | undefined {
   const { name, method, args } = call;
   if (signaturesFor(name, method, args.length).length > 0) return undefined;
   if (name === "emergency")
@@ -68,7 +68,7 @@ export function formProblem(call: Call): Problem | undefined {
 }
 
 /** The shape of a well-formed call's result, or the clash among its operands. */
-export function checkTypes(call: Call, operands: readonly Operand[], source: string): Shape | Problem {
+export function checkTypes(call: CallNode, operands: readonly Operand[], source: string): Shape | Problem {
   const { name, method } = call;
   const [left, right] = operands;
   if (left && right && (name === "_==_" || name === "_!=_")) return checkEquality(call, left, right, source);
@@ -97,7 +97,7 @@ export function statement({ node, shape }: Operand, source: string): string {
   return `${cite(source, node)} is ${describe(shape)}`;
 }
 
-function checkEquality(call: Call, left: Operand, right: Operand, source: string): Shape | Problem {
+function checkEquality(call: CallNode, left: Operand, right: Operand, source: string): Shape | Problem {
   if (canEqual(left.shape, right.shape)) return BOOL;
   const [value, other] = left.shape.kind === "null" ? [right, left] : [left, right];
   if (other.shape.kind === "null") {
@@ -107,7 +107,12 @@ function checkEquality(call: Call, left: Operand, right: Operand, source: string
   return problem(call, `${statement(left, source)} and ${statement(right, source)}, so they are never equal`);
 }
 
-function checkMembership(call: Call, item: Operand, collection: Operand, source: string): Shape | Problem {
+function checkMembership(
+  call: CallNode,
+  item: Operand,
+  collection: Operand,
+  source: string,
+): Shape | Problem {
   const { shape } = collection;
   if (shape.kind !== "list" && shape.kind !== "map" && shape.kind !== "dyn") {
     const help = shape.kind === "string" ? "to look inside a string, write `text.contains(part)`" : undefined;
@@ -123,7 +128,7 @@ function checkMembership(call: Call, item: Operand, collection: Operand, source:
 }
 
 function argumentClash(
-  call: Call,
+  call: CallNode,
   all: readonly Signature[],
   operands: readonly Operand[],
   source: string,
@@ -142,7 +147,7 @@ function argumentClash(
   return problem(call, `\`${call.name}\` cannot take these arguments`);
 }
 
-function operatorClash(call: Call, operands: readonly Operand[], source: string): Problem {
+function operatorClash(call: CallNode, operands: readonly Operand[], source: string): Problem {
   const known = operands
     .filter(({ shape }) => shape.kind !== "dyn")
     .map((operand) => statement(operand, source));
@@ -150,7 +155,11 @@ function operatorClash(call: Call, operands: readonly Operand[], source: string)
   return problem(call, message, conversionHelp(call, operands, source));
 }
 
-function conversionHelp({ name }: Call, operands: readonly Operand[], source: string): string | undefined {
+function conversionHelp(
+  { name }: CallNode,
+  operands: readonly Operand[],
+  source: string,
+): string | undefined {
   const find = (kind: Shape["kind"]): Node | undefined =>
     operands.find(({ shape }) => shape.kind === kind)?.node;
   const text = (node: Node): string => source.slice(node.start, node.end);

@@ -11,7 +11,7 @@ import type { SchemaGraph } from "./read.js";
 import { Validation } from "./validation.js";
 
 /** Checks values against a schema that has been read without problems. */
-export class Checker implements ArgumentSchema {
+export class ArgumentValidator implements ArgumentSchema {
   readonly #graph: SchemaGraph;
   readonly #hasDefaults: boolean;
   readonly #hasBranches: boolean;

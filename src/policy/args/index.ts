@@ -2,7 +2,7 @@ import type { MapShape } from "../../cel/shape.js";
 import type { Json } from "../../protocol/json.js";
 import type { ArgumentSchema } from "../model.js";
 import { Rejection, resetBudget } from "./budget.js";
-import { Checker } from "./checker.js";
+import { ArgumentValidator } from "./checker.js";
 import type { SchemaProblem } from "./node.js";
 import { readSchema, type SchemaGraph } from "./read.js";
 import { shapeOf } from "./shape.js";
@@ -29,7 +29,7 @@ export function compileArguments(schema: Json | undefined): CompiledArguments {
 }
 
 function compileGraph(graph: SchemaGraph): CompiledArguments {
-  const schema = new Checker(graph);
+  const schema = new ArgumentValidator(graph);
   const problems = [...unlistedRequired(graph.root), ...installDefaults(graph, schema)];
   const shape = shapeOf(graph.root);
   if (!shape) {

@@ -1,11 +1,11 @@
 import { printable, quoted } from "../../protocol/printable.js";
 import { certainPartsOf, expand } from "./applicable.js";
-import type { Checker } from "./checker.js";
+import type { ArgumentValidator } from "./checker.js";
 import type { SchemaProblem } from "./node.js";
 import type { SchemaGraph } from "./read.js";
 
 /** Gives each object node the defaults of its properties, and reports those that could never be used. */
-export function installDefaults({ nodes }: SchemaGraph, checker: Checker): SchemaProblem[] {
+export function installDefaults({ nodes }: SchemaGraph, checker: ArgumentValidator): SchemaProblem[] {
   const declared = nodes.flatMap((owner) =>
     [...(owner.properties ?? [])].flatMap(([name, property]) => {
       const source = expand([property], certainPartsOf).find((part) => part.default !== undefined);

@@ -2,7 +2,7 @@ import type { Check } from "../check-model.js";
 import { certain } from "./certain.js";
 
 /** What must be gathered before some rules can be evaluated. */
-export class Facts {
+export class Reads {
   session = false;
   /** Whether an expression can read the count of any action. */
   allCounts = false;
@@ -25,8 +25,8 @@ export class Facts {
     }
   }
 
-  static union(parts: readonly Facts[]): Facts {
-    const all = new Facts();
+  static union(parts: readonly Reads[]): Reads {
+    const all = new Reads();
     for (const part of parts) {
       all.session ||= part.session;
       all.allCounts ||= part.allCounts;

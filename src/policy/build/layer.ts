@@ -1,42 +1,46 @@
 import type { ActionIndex } from "../action-index.js";
 import type { Check } from "../check-model.js";
-import type { BundleContent } from "../content.js";
+import { indexLists } from "../../cel/index.js";
+import type { SoundLayer } from "../validate.js";
 import type { Expressions } from "../expressions.js";
 import { FLOOR_PREFIX } from "../content.js";
 import type { Layer } from "../model.js";
 import { remember } from "../remember.js";
-import type { Steps } from "../steps.js";
 import { buildCheck } from "./checks.js";
-import { Facts } from "./facts.js";
+import { Reads } from "./facts.js";
 import { RuleSet } from "./rule-set.js";
 
 export type PhaseName = "request" | "result";
 
-/** A bundle or the floor, found free of errors. */
-export interface SoundLayer {
-  readonly source: Layer["source"];
-  readonly content: BundleContent;
-  readonly expressions: Expressions;
-}
+/** Returns a promise when other work should get a turn. */
+export type Pause = () => Promise<void> | undefined;
 
 export interface CompiledLayer {
   readonly checks: readonly Check[];
   /** All that any of its rules reads, for any action. */
-  readonly facts: Facts;
+  readonly reads: Reads;
   partFor(action: string, phase: PhaseName): LayerPart;
 }
 
 export interface LayerPart {
   readonly layer: Layer;
-  readonly facts: Facts;
+  readonly reads: Reads;
   readonly isEmpty: boolean;
 }
 
 /** `actions` are the bundle's, for the floor too. */
-export function* compileLayer(
-  { source, content, expressions }: SoundLayer,
+export async function compileLayer(
+  { source, content }: SoundLayer,
+  expressions: Expressions,
   actions: ActionIndex,
-): Steps<CompiledLayer> {
+  pause: Pause | undefined,
+): Promise<CompiledLayer> {
+  indexLists(content.data);
+  for (const [name, written] of Object.entries(content.vars)) {
+    expressions.define(name, expressions.expression(written));
+    await pause?.();
+  }
+
   const prefix = source === "floor" ? FLOOR_PREFIX : "";
   const checks = new Map<string, Check>();
   for (const [name, check] of Object.entries(content.checks))
@@ -57,21 +61,21 @@ export function* compileLayer(
   }
   for (const rule of content.rules) {
     setFor(rule.actions, rule.phase ?? "request").addRule(rule);
-    yield;
+    await pause?.();
   }
   for (const limit of content.limits) {
     setFor(limit.actions, "request").addLimit(limit);
-    yield;
+    await pause?.();
   }
 
   return {
     checks: [...checks.values()],
-    facts: Facts.union(
-      [...byCoverage.request.values(), ...byCoverage.result.values()].map(({ facts }) => facts),
+    reads: Reads.union(
+      [...byCoverage.request.values(), ...byCoverage.result.values()].map(({ reads }) => reads),
     ),
     partFor(action, phase) {
       const sets = byAction[phase].get(action) ?? [];
-      const facts = Facts.union(sets.map((set) => set.facts));
+      const reads = Reads.union(sets.map((set) => set.reads));
       const layer: Layer = {
         source,
         data: content.data,
@@ -80,9 +84,9 @@ export function* compileLayer(
         approval: joined(sets.map((set) => set.approval)),
         redact: joined(sets.map((set) => set.redact)),
         limits: joined(sets.map((set) => set.limits)),
-        checks: [...facts.checks],
+        checks: [...reads.checks],
       };
-      return { layer, facts, isEmpty: sets.length === 0 };
+      return { layer, reads, isEmpty: sets.length === 0 };
     },
   };
 }

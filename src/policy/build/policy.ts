@@ -1,24 +1,25 @@
 import { fingerprint } from "../../protocol/digest.js";
 import { ActionIndex } from "../action-index.js";
-import { versionOf } from "../content.js";
-import type { Arguments } from "../lint/actions.js";
-import type { Action, Emergency, Phase, Policy } from "../model.js";
-import type { Steps } from "../steps.js";
+import type { Compilations } from "../expressions.js";
+import type { SoundPolicy } from "../validate.js";
+import type { Action, Emergency, Layer, Phase, Policy } from "../model.js";
 import { certain, milliseconds } from "./certain.js";
-import { Facts } from "./facts.js";
-import { compileLayer, type LayerPart, type SoundLayer } from "./layer.js";
-
-export interface SoundBundle extends SoundLayer {
-  readonly arguments: ReadonlyMap<string, Arguments>;
-}
+import { Reads } from "./facts.js";
+import { compileLayer, type LayerPart, type CompiledLayer, type Pause } from "./layer.js";
 
 /** Joins a bundle and the floor into what decisions look up. */
-export function* buildPolicy(bundle: SoundBundle, floor: SoundLayer | undefined): Steps<Policy> {
+export async function buildPolicy(
+  { bundle, floor }: SoundPolicy,
+  compilations: Record<Layer["source"], Compilations>,
+  pause: Pause | undefined,
+): Promise<Policy> {
   const index = new ActionIndex(Object.keys(bundle.content.actions));
-  const layers = [...(floor ? [yield* compileLayer(floor, index)] : []), yield* compileLayer(bundle, index)];
-  const everyFact = Facts.union(layers.map(({ facts }) => facts));
+  const layers: CompiledLayer[] = [];
+  for (const layer of floor ? [floor, bundle] : [bundle])
+    layers.push(await compileLayer(layer, compilations[layer.source].expressions, index, pause));
+  const allReads = Reads.union(layers.map(({ reads }) => reads));
   // The floor may read the count of an action that the bundle lacks, which is always 0.
-  const everyCount = [...new Set([...index.names, ...everyFact.counts])];
+  const everyCount = [...new Set([...index.names, ...allReads.counts])];
 
   const emergencies = new Map<string, Emergency>();
   const reach = new Map<string, ReadonlySet<string>>();
@@ -34,41 +35,42 @@ export function* buildPolicy(bundle: SoundBundle, floor: SoundLayer | undefined)
       maxDurationMs: milliseconds(maxDuration),
     });
     reach.set(name, new Set(covered));
-    yield;
+    await pause?.();
   }
 
   function phaseOf(action: string, parts: readonly LayerPart[]): Phase {
-    const facts = Facts.union(parts.map((part) => part.facts));
+    const reads = Reads.union(parts.map((part) => part.reads));
     return {
       layers: parts
         .filter(({ layer, isEmpty }) => layer.source === "bundle" || !isEmpty)
         .map(({ layer }) => layer),
-      session: facts.session ? { counts: facts.allCounts ? everyCount : [...facts.counts] } : undefined,
-      emergencies: [...facts.emergencies].filter((name) => certain(reach.get(name)).has(action)),
+      session: reads.session ? { counts: reads.allCounts ? everyCount : [...reads.counts] } : undefined,
+      emergencies: [...reads.emergencies].filter((name) => certain(reach.get(name)).has(action)),
     };
   }
 
   const actions = new Map<string, Action>();
   for (const [name, action] of Object.entries(bundle.content.actions)) {
+    const args = compilations.bundle.arguments(action.args);
     const resultParts = layers.map((layer) => layer.partFor(name, "result"));
     actions.set(name, {
       name,
       description: action.description,
       consequence: action.consequence ?? "irreversible",
       runTimeoutMs: milliseconds(action.runTimeout ?? "5m"),
-      args: certain(bundle.arguments.get(name)).schema,
+      args: certain("problems" in args ? undefined : args.schema),
       request: phaseOf(
         name,
         layers.map((layer) => layer.partFor(name, "request")),
       ),
       result: resultParts.every(({ isEmpty }) => isEmpty) ? undefined : phaseOf(name, resultParts),
       labels: [...new Set(action.labels)],
-      counted: everyFact.allCounts || everyFact.counts.has(name),
+      counted: allReads.allCounts || allReads.counts.has(name),
     });
-    yield;
+    await pause?.();
   }
 
-  const bundleVersion = yield* versionOf(bundle.content);
-  const version = floor ? fingerprint([bundleVersion, yield* versionOf(floor.content)]) : bundleVersion;
+  const bundleVersion = bundle.version;
+  const version = floor ? fingerprint([bundleVersion, floor.version]) : bundleVersion;
   return { version, bundleVersion, actions, emergencies, checks: layers.flatMap(({ checks }) => checks) };
 }

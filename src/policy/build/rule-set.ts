@@ -5,7 +5,7 @@ import type { Expressions } from "../expressions.js";
 import type { LimitDefinition, RuleDefinition, Written } from "../format.js";
 import type { ApprovalRule, Limit, RedactRule, Rule } from "../model.js";
 import { certain, milliseconds } from "./certain.js";
-import { Facts } from "./facts.js";
+import { Reads } from "./facts.js";
 
 /** What the rules of one layer are compiled with. */
 export interface Vocabulary {
@@ -22,7 +22,7 @@ export class RuleSet {
   readonly approval: ApprovalRule[] = [];
   readonly redact: RedactRule[] = [];
   readonly limits: Limit[] = [];
-  readonly facts = new Facts();
+  readonly reads = new Reads();
   readonly #vocabulary: Vocabulary;
 
   constructor(vocabulary: Vocabulary) {
@@ -40,7 +40,7 @@ export class RuleSet {
         return;
       case "redact": {
         const checks = [...new Set(rule.redact)].map((name) => certain(this.#vocabulary.checks.get(name)));
-        for (const check of checks) this.facts.checks.add(check);
+        for (const check of checks) this.reads.checks.add(check);
         this.redact.push({ ...this.#rule(rule), checks });
         return;
       }
@@ -96,7 +96,7 @@ export class RuleSet {
     const { expressions, checks } = this.#vocabulary;
     return [written ?? []].flat().map((each) => {
       const expression = expressions.expression(each);
-      for (const path of expressions.paths(expression)) this.facts.read(path, checks);
+      for (const path of expressions.paths(expression)) this.reads.read(path, checks);
       return expressions.program(expression);
     });
   }

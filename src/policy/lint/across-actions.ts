@@ -2,7 +2,6 @@ import type { Expression, Problem } from "../../cel/index.js";
 import { quoted } from "../../protocol/printable.js";
 import { remember } from "../remember.js";
 import type { Located } from "../source/site.js";
-import type { Steps } from "../steps.js";
 import { someOf } from "../wording.js";
 import type { ArgumentCase } from "./argument-cases.js";
 
@@ -21,11 +20,11 @@ interface Finding {
 }
 
 /** Reports each problem of one part once, weighed by how many of the covered actions have it. */
-export function* reportAcross(
+export function reportAcross(
   setting: Setting,
   { value: part, site }: Located<Expression>,
   problemsIn: (argumentCase: ArgumentCase) => readonly Problem[],
-): Steps<void> {
+): void {
   const findings = new Map<string, Finding>();
   for (const argumentCase of setting.cases) {
     for (const problem of problemsIn(argumentCase)) {
@@ -33,7 +32,6 @@ export function* reportAcross(
       const key = `${problem.start} ${variesInWording ? "" : problem.message}`;
       remember(findings, key, () => ({ problem, cases: new Set<ArgumentCase>() })).cases.add(argumentCase);
     }
-    yield;
   }
   for (const finding of findings.values()) {
     const problem = weigh(setting, part, finding);

@@ -1,24 +1,13 @@
 import type { MapShape } from "../../cel/shape.js";
-import { canonicalJson } from "../../protocol/digest.js";
 import { quoted } from "../../protocol/printable.js";
-import { compileArguments } from "../args/index.js";
 import type { Declarations } from "../declarations.js";
-import type { ArgumentSchema } from "../model.js";
-import { remember } from "../remember.js";
-import type { Steps } from "../steps.js";
+import type { Compilations } from "../expressions.js";
 import { lintDuration, lintName } from "./fields.js";
 
-export interface Arguments {
-  readonly schema: ArgumentSchema;
-  readonly shape: MapShape;
-}
-
-/** Returns the compiled arguments of each action whose arguments are known. */
-export function* lintActions(declared: Declarations): Steps<Map<string, Arguments>> {
-  const compiled = new Map<string, ReturnType<typeof compileArguments>>();
-  const known = new Map<string, Arguments>();
+/** Returns the shape of each action's arguments, where that is known. */
+export function lintActions(declared: Declarations, compilations: Compilations): Map<string, MapShape> {
+  const known = new Map<string, MapShape>();
   for (const [name, { value: action, site }] of declared.actions) {
-    yield;
     lintName(name, site.key);
     if (name.includes("*"))
       site.key.error(`the action's name ${quoted(name)} holds \`*\``, "declare each action by its own name");
@@ -26,9 +15,9 @@ export function* lintActions(declared: Declarations): Steps<Map<string, Argument
     lintDuration(action.runTimeout, site.at("runTimeout"));
     // A schema at fault says nothing; nor does a floor that leaves the schema to the bundle.
     if (action.args === undefined && ("args" in action || declared.source === "floor")) continue;
-    const result = remember(compiled, canonicalJson(action.args), () => compileArguments(action.args));
+    const result = compilations.arguments(action.args);
     if (!("problems" in result)) {
-      known.set(name, result);
+      known.set(name, result.shape);
       continue;
     }
     for (const { path, at, message, help } of result.problems) {

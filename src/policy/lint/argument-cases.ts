@@ -1,7 +1,6 @@
 import type { MapShape, Shape } from "../../cel/shape.js";
 import { sha256 } from "../../protocol/digest.js";
 import { remember } from "../remember.js";
-import type { Arguments } from "./actions.js";
 import type { Coverage } from "./context.js";
 import { OPEN_MAP } from "./roots.js";
 
@@ -16,11 +15,11 @@ export interface ArgumentCase {
  * thousands of actions is type-checked only a few times.
  */
 export class ArgumentCases {
-  readonly #arguments: ReadonlyMap<string, Arguments>;
+  readonly #arguments: ReadonlyMap<string, MapShape>;
   readonly #cases = new Map<readonly string[], Map<string, readonly ArgumentCase[]>>();
   readonly #signatures = new Map<Shape, string>();
 
-  constructor(known: ReadonlyMap<string, Arguments>) {
+  constructor(known: ReadonlyMap<string, MapShape>) {
     this.#arguments = known;
   }
 
@@ -35,7 +34,7 @@ export class ArgumentCases {
   }
 
   #shapeFor(action: string): MapShape {
-    return this.#arguments.get(action)?.shape ?? OPEN_MAP;
+    return this.#arguments.get(action) ?? OPEN_MAP;
   }
 
   /** An undefined field stands for `args` as a whole. */

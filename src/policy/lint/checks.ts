@@ -4,16 +4,14 @@ import type { CheckDefinition } from "../format.js";
 import { parseInstant } from "../instant.js";
 import type { Draft } from "../source/conform.js";
 import type { Site } from "../source/site.js";
-import type { Steps } from "../steps.js";
 import { someOf } from "../wording.js";
 import { type LintContext, lintCoverage } from "./context.js";
 import { lintDuration, lintId } from "./fields.js";
 
 type Exception = NonNullable<Draft<CheckDefinition>["skipWhenUnavailable"]>;
 
-export function* lintChecks(context: LintContext, now: number): Steps<void> {
+export function lintChecks(context: LintContext, now: number): void {
   for (const [name, { value: check, site }] of context.declared.checks) {
-    yield;
     lintId(name, site.key);
     if (check === undefined) continue;
     if (check.kind === "http" || check.kind === "azure_content_safety") {

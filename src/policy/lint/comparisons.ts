@@ -12,6 +12,8 @@ import type { LintContext } from "./context.js";
 const MOST_LISTED = 12;
 /** A search for suggestions is slow, and a list in `data` may be very long. */
 const MOST_EXAMINED = 1000;
+/** For a list longer than that, which thousands of rules may read. */
+const MOST_TIMES_EXAMINED = 3;
 const YAML_1_1_BOOLEAN = /^(?:y|yes|on|(n|no|off))$/i;
 
 /** A value that the author wrote. Finding its site is put off, since most are never reported. */
@@ -46,7 +48,8 @@ export class Comparisons {
   report(covered?: readonly string[]): void {
     for (const { comparison, shapes } of this.#found.values()) {
       const written = constantsOf(this.#context, this.#expression, comparison.other, "here");
-      const constants = comparison.test === "in" ? written.flatMap(membersOf) : written;
+      const constants =
+        comparison.test === "in" ? written.flatMap((each) => membersOf(this.#context, each)) : written;
       if (constants.length > 0) this.#check(comparison, [...shapes], constants, covered);
     }
   }
@@ -69,7 +72,7 @@ export class Comparisons {
 
     let warned = false;
     for (const { value, site: siteOf, origin } of unmatched.slice(0, MOST_EXAMINED)) {
-      const text = String(value);
+      const text = typeof value === "string" ? value : JSON.stringify(value);
       const slip = caseFor(shapes, value) ?? slipFor(text, possible);
       const advice = typeAdvice(shapes, value, origin);
       const isOneOfMany = origin === "data" && constants.length > 1;
@@ -129,7 +132,7 @@ function constantsOf(
   }
   if (node.kind === "local") {
     const range = rangeOf(expression.value.tree, node.local);
-    return range ? inner(range).flatMap(membersOf) : [];
+    return range ? inner(range).flatMap((each) => membersOf(context, each)) : [];
   }
   if (node.kind === "list") return [{ value: [], site, origin, members: node.items.flatMap(inner) }];
   if (node.kind === "map")
@@ -153,8 +156,13 @@ function constantsOf(
 }
 
 /** The items of a list, or the keys of a map. */
-function membersOf({ value, site, origin, members }: Constant): Constant[] {
+function membersOf({ timesExamined }: LintContext, { value, site, origin, members }: Constant): Constant[] {
   if (members) return members;
+  const times = timesExamined.get(value) ?? 0;
+  if (times >= MOST_TIMES_EXAMINED) return [];
+  if (isJsonObject(value) || Array.isArray(value)) {
+    if (Object.values(value).length > MOST_EXAMINED) timesExamined.set(value, times + 1);
+  }
   if (Array.isArray(value))
     return value.map((item, at) => ({ value: item, site: () => site().at(at), origin }));
   const keys = isJsonObject(value) ? Object.keys(value) : [];
@@ -177,7 +185,7 @@ function mayMatch(shape: Shape, test: Comparison["test"], constant: Json): boole
   }
   const type = TYPES[shape.kind];
   if (type !== undefined && type !== typeof constant) return false;
-  return shape.letterCase === undefined || inCase(shape.letterCase, String(constant)) === constant;
+  return !shape.letterCase || typeof constant !== "string" || inCase(shape.letterCase, constant) === constant;
 }
 
 const TYPES: Partial<Record<Shape["kind"], string>> = {

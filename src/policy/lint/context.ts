@@ -4,11 +4,8 @@ import { type Declarations, itemsOf } from "../declarations.js";
 import type { Expressions } from "../expressions.js";
 import type { Shape } from "../../cel/shape.js";
 import type { Report } from "../source/report.js";
-import type { Comparisons } from "./comparisons.js";
 import type { Located, Site } from "../source/site.js";
 import { didYouMean, slipFor } from "../wording.js";
-import type { ArgumentCases } from "./argument-cases.js";
-import type { Typing } from "./typing.js";
 
 /** What every part of the lint knows about the layer. */
 export interface LintContext {
@@ -21,14 +18,8 @@ export interface LintContext {
   /** These two list their values, if the bundle's actions are all known. */
   readonly actionShape: Shape;
   readonly labelShape: Shape;
-}
-
-/** What it takes to check an expression against the actions that it is used for. */
-export interface UsageContext extends LintContext {
-  readonly typing: Typing;
-  readonly cases: ArgumentCases;
-  /** By var. They are reported last, when every rule that reads a var is known. */
-  readonly comparisons: ReadonlyMap<string, Comparisons>;
+  /** How many comparisons each long list or map in `data` has been checked for. */
+  readonly timesExamined: Map<unknown, number>;
 }
 
 /** The actions that a rule, a limit, an emergency or an exception is for. */

@@ -1,9 +1,8 @@
 import { ActionIndex } from "../action-index.js";
 import type { Declarations } from "../declarations.js";
-import { Expressions } from "../expressions.js";
+import type { Compilations } from "../expressions.js";
 import type { Report } from "../source/report.js";
-import type { Steps } from "../steps.js";
-import { type Arguments, lintActions } from "./actions.js";
+import { lintActions } from "./actions.js";
 import { ArgumentCases } from "./argument-cases.js";
 import { lintChecks } from "./checks.js";
 import { type LintContext, lintCoverage } from "./context.js";
@@ -12,12 +11,6 @@ import { rootShapes } from "./roots.js";
 import { lintRulesAndLimits } from "./rules.js";
 import { Typing } from "./typing.js";
 import { lintVars } from "./vars.js";
-
-/** What the lint had to compile, kept for the build. */
-export interface Linted {
-  readonly expressions: Expressions;
-  readonly arguments: ReadonlyMap<string, Arguments>;
-}
 
 interface Surroundings {
   readonly report: Report;
@@ -28,30 +21,34 @@ interface Surroundings {
 }
 
 /** Reports all that is wrong with a layer beyond its format. */
-export function* lintLayer(declared: Declarations, { report, now, bundle }: Surroundings): Steps<Linted> {
-  const expressions = new Expressions();
+export function lintLayer(
+  declared: Declarations,
+  compilations: Compilations,
+  { report, now, bundle }: Surroundings,
+): void {
+  const { expressions } = compilations;
   const declaredActions = bundle?.actions.complete && bundle.actions.size > 0 ? bundle.actions : undefined;
   const labels = declaredActions && [...declaredActions.values()].flatMap(({ value }) => value?.labels ?? []);
   const context: LintContext = {
     declared,
     expressions,
     report,
+    timesExamined: new Map(),
     actions: new ActionIndex(declared.actions.keys()),
     bundleActions: declaredActions && new ActionIndex(declaredActions.keys()),
     actionShape: { kind: "string", values: declaredActions && new Set(declaredActions.keys()) },
     labelShape: { kind: "string", values: labels && new Set(labels.filter((label) => label !== undefined)) },
   };
-  const known = yield* lintActions(declared);
-  const typing = new Typing(yield* rootShapes(context), expressions);
-  yield* lintChecks(context, now);
-  yield* lintEmergencies(context);
-  const comparisons = yield* lintVars(context, typing);
-  yield* lintRulesAndLimits({ ...context, typing, cases: new ArgumentCases(known), comparisons });
+  const known = lintActions(declared, compilations);
+  const typing = new Typing(rootShapes(context), expressions);
+  lintChecks(context, now);
+  lintEmergencies(context);
+  const comparisons = lintVars(context, typing);
+  lintRulesAndLimits({ ...context, typing, cases: new ArgumentCases(known), comparisons });
   for (const ofVar of comparisons.values()) ofVar.report();
-  return { expressions, arguments: known };
 }
 
-function* lintEmergencies(context: LintContext): Steps<void> {
+function lintEmergencies(context: LintContext): void {
   for (const [name, { value: emergency, site }] of context.declared.emergencies) {
     if (context.declared.source === "floor") {
       site.key.error("the floor has no emergencies", "declare it in the bundle");
@@ -60,6 +57,5 @@ function* lintEmergencies(context: LintContext): Steps<void> {
       lintCoverage(context, emergency.actions, site.at("actions"));
       lintDuration(emergency.maxDuration, site.at("maxDuration"));
     }
-    yield;
   }
 }

@@ -4,7 +4,6 @@ import type { Declarations } from "../declarations.js";
 import type { Written } from "../format.js";
 import type { Located, Site } from "../source/site.js";
 import { QUOTE_THE_VALUE } from "../source/tokens.js";
-import { didYouMean } from "../wording.js";
 import type { LintContext } from "./context.js";
 
 /** Parses an expression, and checks that what it names is declared. */

@@ -2,7 +2,6 @@ import { BOOL, DYN, type Field, type MapShape, type Shape, STRING, STRINGS } fro
 import { isJsonObject, type Json } from "../../protocol/json.js";
 import { PII_KINDS } from "../check-model.js";
 import type { LintContext } from "./context.js";
-import { type Steps, yieldIsDue } from "../steps.js";
 
 export const OPEN_MAP = mapOf(DYN);
 
@@ -26,14 +25,13 @@ function mapOf(rest: Shape): MapShape {
  * The shape of every root but `args` and `vars`, which depend on the action. Names under `checks` and
  * `session` are left open here, because the lint of references has better words for a wrong one.
  */
-export function* rootShapes({
+export function rootShapes({
   declared: { data, checks },
   actionShape,
   labelShape,
-}: LintContext): Steps<Map<string, Shape>> {
+}: LintContext): Map<string, Shape> {
   const constants: [string, Shape][] = [];
-  for (const [name, { value }] of data)
-    constants.push([name, value === undefined ? DYN : yield* shapeOf(value)]);
+  for (const [name, { value }] of data) constants.push([name, value === undefined ? DYN : shapeOf(value)]);
   const findingOf = (kinds?: readonly (string | undefined)[]): Shape => {
     const values = kinds && new Set(kinds.filter((kind) => kind !== undefined));
     return closed({ found: BOOL, score: DOUBLE, kinds: { kind: "list", items: { kind: "string", values } } });
@@ -64,7 +62,7 @@ export function* rootShapes({
   ]);
 }
 
-function* shapeOf(value: Json): Steps<Shape> {
+function shapeOf(value: Json): Shape {
   if (Array.isArray(value)) {
     const [first = null] = value;
     const isUniform = value.every((item) => typeof item === typeof first);
@@ -73,8 +71,7 @@ function* shapeOf(value: Json): Steps<Shape> {
   if (!isJsonObject(value)) return scalarShape(value);
   const fields: [string, Shape][] = [];
   for (const [name, member] of Object.entries(value)) {
-    fields.push([name, yield* shapeOf(member)]);
-    if (yieldIsDue()) yield;
+    fields.push([name, shapeOf(member)]);
   }
   return record(fields);
 }

@@ -3,16 +3,15 @@ import { itemsOf } from "../declarations.js";
 import type { LimitDefinition, RuleDefinition, Written } from "../format.js";
 import type { Draft } from "../source/conform.js";
 import type { Located, Site } from "../source/site.js";
-import type { Steps } from "../steps.js";
-import { lintCoverage, type UsageContext } from "./context.js";
+import { lintCoverage } from "./context.js";
 import { lintDecimals, lintDuration, lintId } from "./fields.js";
-import { lintUsage, type Owner } from "./usage.js";
+import { lintUsage, type Owner, type UsageContext } from "./usage.js";
 
 type Rule = Draft<RuleDefinition>;
 
-export function* lintRulesAndLimits(context: UsageContext): Steps<void> {
+export function lintRulesAndLimits(context: UsageContext): void {
   const { rules, limits, source } = context.declared;
-  yield* lintIds([...rules, ...limits]);
+  lintIds([...rules, ...limits]);
 
   const allowed = new Set<readonly string[]>();
   const approvals: Located<readonly string[]>[] = [];
@@ -23,18 +22,16 @@ export function* lintRulesAndLimits(context: UsageContext): Steps<void> {
     if (rule.effect === "allow") allowed.add(coverage.actions);
     if (rule.effect === "require_approval") approvals.push({ value: coverage.actions, site });
     const readsResult = "phase" in rule && rule.phase !== "request";
-    yield* lintRule(context, { coverage, readsResult }, rule, site);
-    yield;
+    lintRule(context, { coverage, readsResult }, rule, site);
   }
-  if (allowsAreKnown) yield* lintReach(approvals, allowed);
+  if (allowsAreKnown) lintReach(approvals, allowed);
 
   for (const { value: limit, site } of limits) {
-    yield* lintLimit(context, limit, site);
-    yield;
+    lintLimit(context, limit, site);
   }
 }
 
-function* lintIds(entries: readonly Located<{ id?: string | undefined }>[]): Steps<void> {
+function lintIds(entries: readonly Located<{ id?: string | undefined }>[]): void {
   const taken = new Map<string, Site>();
   for (const {
     value: { id },
@@ -45,12 +42,11 @@ function* lintIds(entries: readonly Located<{ id?: string | undefined }>[]): Ste
     lintId(id, site.at("id"));
     if (first === undefined) taken.set(id, site.at("id"));
     else site.at("id").error(`the id ${quoted(id)} is used twice`, `it is also at ${first.toString()}`);
-    yield;
   }
 }
 
-function* lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site): Steps<void> {
-  yield* lintEach(context, owner, "when", rule.when, site);
+function lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site): void {
+  lintEach(context, owner, "when", rule.when, site);
   if (rule.phase === "result" && (rule.effect === "allow" || rule.effect === "require_approval")) {
     site.at("phase").error("only a `deny` or `redact` rule can judge a result", "by then the action has run");
   }
@@ -62,8 +58,8 @@ function* lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site):
     const approval = site.at("approval");
     lintDuration(pendingFor, approval.at("pendingFor"));
     lintDuration(grantFor, approval.at("grantFor"));
-    yield* lintEach(context, owner, "scope", scope, approval);
-    yield* lintEach(context, owner, "exclude", exclude, approval);
+    lintEach(context, owner, "scope", scope, approval);
+    lintEach(context, owner, "exclude", exclude, approval);
   }
   if (rule.effect === "redact") {
     for (const name of itemsOf(rule.redact, site.at("redact"))) lintRedaction(context, name);
@@ -81,33 +77,31 @@ function lintRedaction({ declared: { checks } }: UsageContext, { value: name, si
   }
 }
 
-function* lintLimit(context: UsageContext, limit: Draft<LimitDefinition>, site: Site): Steps<void> {
+function lintLimit(context: UsageContext, limit: Draft<LimitDefinition>, site: Site): void {
   const owner = { coverage: lintCoverage(context, limit.actions, site.at("actions")), readsResult: false };
-  for (const key of ["when", "per", "amount"] as const)
-    yield* lintEach(context, owner, key, limit[key], site);
+  for (const key of ["when", "per", "amount"] as const) lintEach(context, owner, key, limit[key], site);
   lintDecimals(limit.amount, site.at("amount"));
   lintDecimals(limit.max, site.at("max"));
   lintDuration(limit.window, site.at("window"));
 }
 
-function* lintEach(
+function lintEach(
   context: UsageContext,
   owner: Owner,
   key: Parameters<typeof lintUsage>[2],
   written: Written | (Written | undefined)[] | undefined,
   parent: Site,
-): Steps<void> {
-  for (const item of itemsOf(written, parent.at(key))) yield* lintUsage(context, owner, key, item);
+): void {
+  for (const item of itemsOf(written, parent.at(key))) lintUsage(context, owner, key, item);
 }
 
-function* lintReach(
+function lintReach(
   approvals: readonly Located<readonly string[]>[],
   allowed: Iterable<readonly string[]>,
-): Steps<void> {
+): void {
   const reached = new Set<string>();
   for (const actions of allowed) {
     for (const action of actions) reached.add(action);
-    yield;
   }
   for (const { value: actions, site } of approvals) {
     if (!actions.some((action) => reached.has(action))) {
@@ -118,6 +112,5 @@ function* lintReach(
           "an approval rule only restricts: add an `allow` rule too",
         );
     }
-    yield;
   }
 }

@@ -3,12 +3,20 @@ import type { Shape } from "../../cel/shape.js";
 import { quoted } from "../../protocol/printable.js";
 import type { Written } from "../format.js";
 import type { Located, Site } from "../source/site.js";
-import type { Steps } from "../steps.js";
 import { reportAcross } from "./across-actions.js";
 import { Comparisons } from "./comparisons.js";
-import type { Coverage, LintContext, UsageContext } from "./context.js";
+import type { Coverage, LintContext } from "./context.js";
 import { lintReferences } from "./references.js";
-import { forOtherActions } from "./shared-vars.js";
+import type { Typing } from "./typing.js";
+import type { ArgumentCases } from "./argument-cases.js";
+
+/** What it takes to check an expression against the actions that it is used for. */
+export interface UsageContext extends LintContext {
+  readonly typing: Typing;
+  readonly cases: ArgumentCases;
+  /** By var. They are reported last, when every rule that reads a var is known. */
+  readonly comparisons: ReadonlyMap<string, Comparisons>;
+}
 
 /** The rule or limit that an expression is part of. */
 export interface Owner {
@@ -52,12 +60,12 @@ const SHAPE_NOUNS: Record<Shape["kind"], string> = {
 };
 
 /** Checks one expression of a rule or limit, and the vars behind it, against every action that it covers. */
-export function* lintUsage(
+export function lintUsage(
   context: UsageContext,
   owner: Owner,
   key: keyof typeof PURPOSES,
   written: Located<Written>,
-): Steps<void> {
+): void {
   const errorsBefore = context.report.errors;
   const expression = lintReferences(context, written);
   if (expression === undefined) return;
@@ -74,7 +82,7 @@ export function* lintUsage(
   };
   const located = { value: expression, site: written.site };
   const comparisons = new Comparisons(context, located);
-  yield* reportAcross(setting, located, ({ shape }) => {
+  reportAcross(setting, located, ({ shape }) => {
     const judgement = typing.judge(expression, shape);
     comparisons.add(judgement.comparisons);
     return [...judgement.problems, ...unfitness(key, expression, judgement.shape)];
@@ -83,7 +91,7 @@ export function* lintUsage(
     if (!typing.readsArgs(read)) continue;
     const site = declared.vars.get(name)?.site ?? written.site;
     const isForOthers = forOtherActions(context, read, [...vars.values()]);
-    yield* reportAcross(setting, { value: read, site }, ({ shape }) =>
+    reportAcross(setting, { value: read, site }, ({ shape }) =>
       typing.judge(read, shape).problems.filter((problem) => !isForOthers(problem)),
     );
     // A var that tests `action` may hold comparisons that are meant for any other.
@@ -120,4 +128,31 @@ function unfitness(key: keyof typeof PURPOSES, { source }: Expression, shape: Sh
   if (shape.kind === "dyn" || purpose.accepts(shape)) return [];
   const message = `${quoted(key)} must give ${purpose.wanted}, but this gives ${SHAPE_NOUNS[shape.kind]}`;
   return [{ severity: "error", start: 0, end: source.length, message }];
+}
+
+/**
+ * A var that tests `action` can serve the rules of several actions, and read what only one of them takes.
+ * Gives a test for the problems in `read`, one of a rule's `vars`, that only say so.
+ */
+function forOtherActions(
+  { expressions, typing, cases, actions }: UsageContext,
+  read: Expression,
+  vars: readonly Expression[],
+): (problem: Problem) => boolean {
+  const testsAction = (each: Expression): boolean =>
+    expressions.paths(each).some(([root]) => root === "action");
+  const leadsToRead = (each: Expression): boolean =>
+    each === read || [...expressions.varsBehind(each).values()].includes(read);
+
+  return ({ missingField: [root, argument = ""] = [], start }) => {
+    if (root !== "args" || !vars.some((each) => testsAction(each) && leadsToRead(each))) return false;
+    // Some action must list it, so that a slip of the pen is still an error.
+    return cases
+      .of({ actions: actions.names, open: false }, expressions.paths(read))
+      .some(
+        ({ shape }) =>
+          shape.fields.has(argument) &&
+          !typing.judge(read, shape).problems.some((other) => other.missingField && other.start === start),
+      );
+  };
 }

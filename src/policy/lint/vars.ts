@@ -3,25 +3,23 @@ import { quoted } from "../../protocol/printable.js";
 import { MAX_VAR_DEPTH } from "../bounds.js";
 import { varsRead } from "../expressions.js";
 import type { Site } from "../source/site.js";
-import type { Steps } from "../steps.js";
 import { Comparisons } from "./comparisons.js";
 import type { LintContext } from "./context.js";
 import { lintReferences } from "./references.js";
 import type { Typing } from "./typing.js";
 
 /** Defines each sound var, after those that it reads. */
-export function* lintVars(context: LintContext, typing: Typing): Steps<Map<string, Comparisons>> {
+export function lintVars(context: LintContext, typing: Typing): Map<string, Comparisons> {
   const comparisons = new Map<string, Comparisons>();
   const parsed = new Map<string, { expression: Expression; site: Site }>();
   for (const [name, { value, site }] of context.declared.vars) {
     const expression = value === undefined ? undefined : lintReferences(context, { value, site });
     if (expression !== undefined) parsed.set(name, { expression, site });
-    yield;
   }
 
   /** The length of the longest chain of vars that starts at each; Infinity once a fault in it is reported. */
   const depths = new Map<string, number>();
-  function* visit(name: string, readers: readonly string[]): Steps<number> {
+  function visit(name: string, readers: readonly string[]): number {
     const entry = parsed.get(name);
     if (entry === undefined) return 0;
     const known = depths.get(name);
@@ -34,8 +32,7 @@ export function* lintVars(context: LintContext, typing: Typing): Steps<Map<strin
     }
     let depth = readers.length < MAX_VAR_DEPTH ? 1 : MAX_VAR_DEPTH + 1;
     if (depth === 1) {
-      for (const read of varsRead(expression))
-        depth = Math.max(depth, 1 + (yield* visit(read, [...readers, name])));
+      for (const read of varsRead(expression)) depth = Math.max(depth, 1 + visit(read, [...readers, name]));
     }
     if (depth <= MAX_VAR_DEPTH) {
       context.expressions.define(name, expression);
@@ -53,9 +50,8 @@ export function* lintVars(context: LintContext, typing: Typing): Steps<Map<strin
       depth = Infinity;
     }
     depths.set(name, depth);
-    yield;
     return depth;
   }
-  for (const name of parsed.keys()) yield* visit(name, []);
+  for (const name of parsed.keys()) visit(name, []);
   return comparisons;
 }

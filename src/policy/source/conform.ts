@@ -1,7 +1,6 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
-import { type Steps, yieldIsDue } from "../steps.js";
 import { didYouMean, nearest, series } from "../wording.js";
 import { expectation, fitsType, type SchemaNode, shown, unmetBound, variantsOf } from "./schema-node.js";
 import type { Located, Site } from "./site.js";
@@ -27,15 +26,12 @@ interface Part extends Located<Json> {
 }
 
 /** Reports every way in which a document departs from its schema. If it reports none, the draft is whole. */
-export function* conform<T extends TSchema>(
-  document: Located<Json>,
-  schema: T,
-): Steps<Draft<Static<T>> | undefined> {
-  const draft = yield* conformPart({ ...document, label: () => "the document", parent: undefined }, schema);
+export function conform<T extends TSchema>(document: Located<Json>, schema: T): Draft<Static<T>> | undefined {
+  const draft = conformPart({ ...document, label: () => "the document", parent: undefined }, schema);
   return draft as Draft<Static<T>> | undefined;
 }
 
-function* conformPart(part: Part, schema: SchemaNode): Steps<unknown> {
+function conformPart(part: Part, schema: SchemaNode): unknown {
   const { value, site, label } = part;
   if (site.unreadable) return undefined;
   const fitting = variantsOf(schema).filter((variant) => fitsType(value, variant));
@@ -43,7 +39,7 @@ function* conformPart(part: Part, schema: SchemaNode): Steps<unknown> {
   if (variant === undefined) return reportMismatch(part, schema);
   const unmet = unmetBound(value, variant);
   if (unmet !== undefined) return site.error(`${label()} ${unmet}`);
-  if (isJsonObject(value)) return yield* conformMap(part, value, fitting);
+  if (isJsonObject(value)) return conformMap(part, value, fitting);
   if (!Array.isArray(value) || variant.items === undefined) return value;
   const items: unknown[] = [];
   for (const [index, item] of value.entries()) {
@@ -53,13 +49,12 @@ function* conformPart(part: Part, schema: SchemaNode): Steps<unknown> {
       label: () => `an item of ${label()}`,
       parent: undefined,
     };
-    items.push(yield* conformPart(itemPart, variant.items));
-    if (yieldIsDue()) yield;
+    items.push(conformPart(itemPart, variant.items));
   }
   return items;
 }
 
-function* conformMap(part: Part, map: JsonObject, variants: readonly SchemaNode[]): Steps<unknown> {
+function conformMap(part: Part, map: JsonObject, variants: readonly SchemaNode[]): unknown {
   const schema = chooseVariant(map, variants);
   const { properties = {}, required = [], additionalProperties = true, patternProperties = {} } = schema;
   const others = Object.values(patternProperties)[0] ?? additionalProperties;
@@ -72,12 +67,11 @@ function* conformMap(part: Part, map: JsonObject, variants: readonly SchemaNode[
     if (member === true) {
       draft.set(key, value);
     } else if (member) {
-      draft.set(key, yield* conformPart({ value, site, label: () => quoted(key), parent: schema }, member));
+      draft.set(key, conformPart({ value, site, label: () => quoted(key), parent: schema }, member));
     } else {
       const meant = reportUnknownKey(key, site.key, { schema, variants, parent: part.parent });
       if (meant !== undefined && !Object.hasOwn(map, meant)) draft.set(meant, undefined);
     }
-    if (yieldIsDue()) yield;
   }
   for (const key of required.filter((name) => !draft.has(name))) {
     const help = `add it, with ${expectation(properties[key] ?? {})} as its value`;

@@ -1,6 +1,5 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import type { PolicyFile } from "../../protocol/version.js";
-import { run } from "../steps.js";
 import { conform } from "./conform.js";
 import { parseFile } from "./parse-file.js";
 import { Report } from "./report.js";
@@ -17,12 +16,9 @@ export interface Documents<T> {
  * Reads a YAML or JSON file as policies are read, and checks its documents against a schema.
  * A union of objects is told apart by its first constant property; a `title` is a noun phrase for messages.
  */
-export async function readDocuments<T extends TSchema>(
-  file: PolicyFile,
-  schema: T,
-): Promise<Documents<Static<T>>> {
+export function readDocuments<T extends TSchema>(file: PolicyFile, schema: T): Documents<Static<T>> {
   const report = new Report();
-  const { documents = [] } = (await run(parseFile(file, report))) ?? {};
-  for (const document of documents) await run(conform(document, schema));
+  const { documents = [] } = parseFile(file, report) ?? {};
+  for (const document of documents) conform(document, schema);
   return { documents: report.errors === 0 ? documents : [], report };
 }

@@ -1,13 +1,11 @@
-import { isScalar, type YAMLError } from "yaml";
+import { Composer, isScalar, type YAMLError } from "yaml";
 import type { Json } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
 import type { PolicyFile } from "../../protocol/version.js";
 import { MAX_FILE_SIZE } from "../bounds.js";
-import type { Steps } from "../steps.js";
-import { Composition } from "./compose.js";
 import type { Report } from "./report.js";
 import { type Located, Site } from "./site.js";
-import { SourceFile } from "./source-file.js";
+import { type Dialect, SourceFile } from "./source-file.js";
 import { type Fault, QUOTE_THE_VALUE, readTokens } from "./tokens.js";
 import { ValueReader } from "./values.js";
 
@@ -19,28 +17,29 @@ export interface ParsedFile {
 }
 
 /** The documents of a YAML or JSON file as plain JSON; undefined, and reported, if it cannot be read at all. */
-export function* parseFile(source: PolicyFile, report: Report): Steps<ParsedFile | undefined> {
+export function parseFile(source: PolicyFile, report: Report, dialect?: Dialect): ParsedFile | undefined {
   if (source.text.length > MAX_FILE_SIZE) {
     const message = `the file is longer than ${MAX_FILE_SIZE} characters`;
     startOf(source.path, report).error(message, "split it into several files");
     return undefined;
   }
-  const file = new SourceFile(source, report);
-  if (!isText(file)) return undefined;
-  yield;
+  const file = new SourceFile(source, report, dialect);
+  if (dialect !== "text" && !isText(file)) return undefined;
 
-  const { tokens, faults } = yield* readTokens(file);
-  const composition = new Composition();
-  if (tokens !== undefined) yield* composition.compose(tokens);
-  const syntaxFaults = composition.errors.map((error) => syntaxFault(file, error));
-  yield* reportOneALine(file, faults.concat(syntaxFaults));
-  if (tokens === undefined || syntaxFaults.length > 0 || (file.isJson && faults.length > 0)) return undefined;
+  const { tokens, faults } = readTokens(file);
+  // Duplicate keys are found later: the library's search for them is quadratic.
+  const composer = new Composer({ uniqueKeys: false, schema: dialect === "text" ? "failsafe" : "core" });
+  const composed = [...composer.compose(tokens ?? [], true, 0)];
+  const syntaxFaults = composed.flatMap(({ errors }) => errors.map((error) => syntaxFault(file, error)));
+  reportOneALine(file, faults.concat(syntaxFaults));
+  if (tokens === undefined || syntaxFaults.length > 0 || (file.dialect === "json" && faults.length > 0))
+    return undefined;
 
-  const reader = new ValueReader(file, composition);
+  const reader = new ValueReader(file);
   const documents: Located<Json>[] = [];
-  for (const { contents } of composition.documents) {
+  for (const { contents } of composed) {
     if (contents === null || (isScalar(contents) && contents.range[0] === contents.range[1])) continue;
-    const { value, place } = yield* reader.document(contents);
+    const { value, place } = reader.document(contents);
     documents.push({ value, site: new Site(file, place) });
   }
   return { documents, size: reader.size };
@@ -63,13 +62,12 @@ function isText(file: SourceFile): boolean {
 }
 
 /** One slip sets off several complaints, of which the first names the cause. */
-function* reportOneALine(file: SourceFile, faults: readonly Fault[]): Steps<void> {
+function reportOneALine(file: SourceFile, faults: readonly Fault[]): void {
   const lines = new Set<number>();
   for (const fault of faults) {
     const { line } = file.position(fault.start);
     if (!lines.has(line)) file.error(fault, fault.message, fault.help);
     lines.add(line);
-    yield;
   }
 }
 
@@ -82,7 +80,7 @@ function syntaxFault(file: SourceFile, { code, message, pos: [start, end] }: YAM
     start += Math.max(0, file.text.slice(start, start + 200).search(/[^ ]/));
   }
   const reason = printable(message.charAt(0).toLowerCase() + message.slice(1, 200));
-  if (file.isJson) return { start, end, message: `invalid JSON: ${reason}` };
+  if (file.dialect === "json") return { start, end, message: `invalid JSON: ${reason}` };
   const [, closer] = /end with a ([\]}])$/.exec(message) ?? [];
   if (closer !== undefined) {
     const help = `add ${quoted(closer)}, or indent the lines between the brackets`;

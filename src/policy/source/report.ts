@@ -6,15 +6,16 @@ export class Report {
   readonly #kept = new Map<string, Diagnostic>();
   readonly #counts = { error: 0, warning: 0 };
   readonly #unlisted = new Map<Diagnostic["severity"], Diagnostic>();
+  readonly #onFull: (() => void) | undefined;
+
+  /** `onFull` is called for each error that goes unlisted. */
+  constructor(onFull?: () => void) {
+    this.#onFull = onFull;
+  }
 
   /** Listed or not. */
   get errors(): number {
     return this.#counts.error;
-  }
-
-  /** Whether further errors would go unlisted. */
-  get isFull(): boolean {
-    return this.#unlisted.has("error");
   }
 
   /** Keeps one of each: an alias or a var brings the same text to notice many times. */
@@ -24,6 +25,7 @@ export class Report {
     if (this.#kept.has(key)) return;
     if (++this.#counts[severity] <= MAX_DIAGNOSTICS) this.#kept.set(key, diagnostic);
     else if (!this.#unlisted.has(severity)) this.#unlisted.set(severity, diagnostic);
+    if (this.errors > MAX_DIAGNOSTICS) this.#onFull?.();
   }
 
   /** Sorted by file and position. */

@@ -46,6 +46,10 @@ export class Site {
     return this.#file.text.slice(this.#place.start, this.#place.end);
   }
 
+  get line(): number {
+    return this.#file.position(this.#place.start).line;
+  }
+
   get unreadable(): boolean {
     return this.#place.unreadable === true;
   }

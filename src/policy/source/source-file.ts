@@ -7,6 +7,9 @@ export interface Span {
   readonly end: number;
 }
 
+/** `text` is YAML in which every scalar is text, so that a hash or an id of digits loses none. It has no merges. */
+export type Dialect = "yaml" | "json" | "text";
+
 /** Diagnostics are logged, so a quoted line must not carry these. */
 const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+(?=@)/g;
 
@@ -14,14 +17,14 @@ const URL_CREDENTIALS = /(?<=:\/\/)[^\s/]+(?=@)/g;
 export class SourceFile {
   readonly path: string;
   readonly text: string;
-  readonly isJson: boolean;
+  readonly dialect: Dialect;
   readonly #report: Report;
   #lineStarts: number[] | undefined;
 
-  constructor({ path, text }: PolicyFile, report: Report) {
+  constructor({ path, text }: PolicyFile, report: Report, dialect?: Dialect) {
     this.path = path;
     this.text = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-    this.isJson = /\.json$/i.test(path);
+    this.dialect = dialect ?? (/\.json$/i.test(path) ? "json" : "yaml");
     this.#report = report;
   }
 

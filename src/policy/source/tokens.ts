@@ -1,7 +1,6 @@
 import { CST, Lexer, Parser } from "yaml";
 import { quoted } from "../../protocol/printable.js";
 import { MAX_FILE_DOCUMENTS, MAX_FILE_TOKENS, MAX_NESTING } from "../bounds.js";
-import type { Steps } from "../steps.js";
 import type { SourceFile, Span } from "./source-file.js";
 
 export interface Fault extends Span {
@@ -25,14 +24,12 @@ type Objection = Omit<Fault, keyof Span> | undefined;
 
 export const QUOTE_THE_VALUE = "put the whole value in single quotes, or below a line that ends in `>-`";
 
-const LEXEMES_A_STEP = 256;
-
 /** A file's concrete syntax tree. JSON takes the same road, as a subset of YAML. */
-export function* readTokens(file: SourceFile): Steps<Syntax> {
+export function readTokens(file: SourceFile): Syntax {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   const faults: Fault[] = [];
-  const objectTo = file.isJson ? jsonObjections() : yamlObjection;
+  const objectTo = { yaml: yamlObjection, json: jsonObjections(), text: textObjection }[file.dialect];
   let previous = "";
   let count = 0;
   let documents = 0;
@@ -59,7 +56,6 @@ export function* readTokens(file: SourceFile): Steps<Syntax> {
       const message = `the file has more than ${limit}`;
       return { tokens: undefined, faults: [{ start, end, message, help: "split it into several files" }] };
     }
-    if (count % LEXEMES_A_STEP === 0) yield;
   }
   tokens.push(...parser.end());
   return { tokens, faults };
@@ -67,15 +63,18 @@ export function* readTokens(file: SourceFile): Steps<Syntax> {
 
 export const TOO_DEEP = `values are nested more than ${MAX_NESTING} levels deep`;
 
-function yamlObjection({ type, source }: Lexeme): Objection {
-  if (type === "tag") {
-    return { message: `YAML reads ${quoted(source)} as a tag and drops it`, help: QUOTE_THE_VALUE };
-  }
-  if (type === "anchor" && !/^&[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]*$/u.test(source)) {
-    return { message: `YAML reads ${quoted(source)} as an anchor and drops it`, help: QUOTE_THE_VALUE };
-  }
+/** What YAML would silently drop, or take for something other than text. */
+function textObjection({ type, source }: Lexeme): Objection {
   if (type === "alias" && source === "*") {
     return { message: "YAML reads a bare `*` as an alias", help: 'write `"*"`' };
+  }
+  if (type !== "tag") return undefined;
+  return { message: `YAML reads ${quoted(source)} as a tag and drops it`, help: QUOTE_THE_VALUE };
+}
+
+function yamlObjection({ type, source }: Lexeme): Objection {
+  if (type === "anchor" && !/^&[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]*$/u.test(source)) {
+    return { message: `YAML reads ${quoted(source)} as an anchor and drops it`, help: QUOTE_THE_VALUE };
   }
   // Both come along when a policy is copied from a web page or a chat.
   if (type === "scalar" && /^(?:[\w.]+:|-)?[\u00a0\u2000-\u200a\u202f\u3000]/.test(source)) {
@@ -90,7 +89,7 @@ function yamlObjection({ type, source }: Lexeme): Objection {
       help: "policies are plain YAML 1.2",
     };
   }
-  return undefined;
+  return textObjection({ type, source });
 }
 
 const JSON_LITERAL = /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;

@@ -11,9 +11,7 @@ import {
 import { isJsonObject, type Json } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
 import { MAX_FILE_SIZE, MAX_NESTING } from "../bounds.js";
-import { type Steps, yieldIsDue } from "../steps.js";
 import { didYouMean } from "../wording.js";
-import type { Composition } from "./compose.js";
 import { misreading } from "./scalar.js";
 import type { Place } from "./site.js";
 import { detached, type SourceFile, type Span } from "./source-file.js";
@@ -31,26 +29,24 @@ export class ValueReader {
   /** The file's size with the aliases read so far expanded. */
   size: number;
   readonly #file: SourceFile;
-  readonly #composition: Composition;
   readonly #anchors = new Map<string, Placed & { readonly size: number }>();
 
-  constructor(file: SourceFile, composition: Composition) {
+  constructor(file: SourceFile) {
     this.size = file.text.length;
     this.#file = file;
-    this.#composition = composition;
   }
 
-  document(root: ParsedNode): Steps<Placed> {
+  document(root: ParsedNode): Placed {
     this.#anchors.clear();
     return this.#read(root);
   }
 
-  *#read(node: ParsedNode): Steps<Placed> {
+  #read(node: ParsedNode): Placed {
     if (isAlias(node)) return this.#alias(node);
     const sizeBefore = this.size;
     // An alias inside its own anchor must not find an earlier anchor of that name.
     if (node.anchor !== undefined) this.#anchors.delete(node.anchor);
-    let read = isScalar(node) ? this.#scalar(node) : yield* isMap(node) ? this.#map(node) : this.#list(node);
+    let read = isScalar(node) ? this.#scalar(node) : isMap(node) ? this.#map(node) : this.#list(node);
     if (read.height > MAX_NESTING) read = this.#refuse(read.place, TOO_DEEP);
     // The tag itself was reported when it was lexed.
     if (node.tag !== undefined) read = unreadable(read.place);
@@ -90,34 +86,36 @@ export class ValueReader {
         didYouMean(node.source, this.#anchors.keys()) ?? "put it in quotes if it is text",
       );
     }
+    const read = { ...target, place: { ...target.place, ...span } };
+    // Whoever reads that dialect goes no deeper than its own few levels, and so expands nothing.
+    if (this.#file.dialect === "text") return read;
     if (this.size > MAX_FILE_SIZE) return unreadable(span);
     this.size += target.size;
     if (this.size > MAX_FILE_SIZE) {
       return this.#refuse(span, `aliases expand the file to more than ${MAX_FILE_SIZE} characters`);
     }
-    return { ...target, place: { ...target.place, ...span } };
+    return read;
   }
 
-  *#list(node: YAMLSeq.Parsed): Steps<Placed> {
+  #list(node: YAMLSeq.Parsed): Placed {
     const value: Json[] = [];
     const parts = new Map<number, Place>();
     let height = 0;
-    for (const item of this.#composition.items(node)) {
-      const read = yield* this.#read(item);
+    for (const item of node.items) {
+      const read = this.#read(item);
       parts.set(value.length, read.place);
       value.push(read.value);
       height = Math.max(height, read.height);
-      if (yieldIsDue()) yield;
     }
     return collection(node, value, parts, height);
   }
 
-  *#map(node: YAMLMap.Parsed): Steps<Placed> {
+  #map(node: YAMLMap.Parsed): Placed {
     const members = new Map<string, Json>();
     const parts = new Map<string | number, Place>();
     let merged: Placed | undefined;
     let height = 0;
-    for (const pair of this.#composition.items(node)) {
+    for (const pair of node.items) {
       const key = spanOf(pair.key);
       const name = this.#keyName(pair.key);
       if (pair.value === null) {
@@ -125,10 +123,10 @@ export class ValueReader {
         this.#file.error(key, `${quoted(name ?? "")} is read as a key with no value`, help);
         continue;
       }
-      const read = yield* this.#read(pair.value);
+      const read = this.#read(pair.value);
       height = Math.max(height, read.height);
       if (name === undefined) continue;
-      const isMerge = name === "<<" && key.end - key.start === 2;
+      const isMerge = name === "<<" && key.end - key.start === 2 && this.#file.dialect !== "text";
       const first = isMerge ? merged?.place : parts.get(name)?.key;
       if (first !== undefined) {
         const { line } = this.#file.position(first.start);
@@ -140,7 +138,6 @@ export class ValueReader {
         const { start, end, parts: inner, unreadable } = read.place;
         parts.set(name, { start, end, key, parts: inner, unreadable });
       }
-      if (yieldIsDue()) yield;
     }
     if (merged !== undefined) this.#merge(merged, members, parts);
     return collection(node, Object.fromEntries(members), parts, height);
