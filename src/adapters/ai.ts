@@ -1,20 +1,20 @@
 import { types } from "node:util";
 import type { ModelMessage, Tool, ToolSet } from "ai";
-import { checkOptions } from "./adapter-options.js";
-import { copyTool } from "./tools/copy-tool.js";
-import { askEarly, type Continuation } from "./tools/early-call.js";
-import { outputOf } from "./tools/guard-error.js";
+import { askEarly, type Continuation } from "./early-call.js";
+import { checkOptions } from "./options.js";
 import {
   type Body,
+  copyTool,
   guardCall,
+  outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
-} from "./tools/tool-call.js";
+} from "./tool-call.js";
 
-export type { CallResult } from "./adapter-options.js";
-export { GuardError } from "./tools/guard-error.js";
+export type { CallResult } from "./options.js";
+export { GuardError } from "./tool-call.js";
 
 // Not by its name, which takes a type argument in version 7 and none in version 6.
 type Execution = Parameters<NonNullable<Tool["execute"]>>[1];
@@ -68,7 +68,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
       await (early?.({ body, signal }) ?? guardCall(options, callOf(input, runtime), { body, signal })),
     );
     // A thrown error reaches the model as text, and leaves the tool's output type and `toModelOutput` true.
-    if ("error" in ending) throw ending.error;
+    if (ending.kind === "error") throw ending.error;
     return ending.output;
   };
 

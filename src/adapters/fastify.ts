@@ -6,10 +6,10 @@ import type {
   RouteOptions,
 } from "fastify";
 import { quoted } from "../protocol/printable.js";
-import { type AdapterOptions, checkOptions } from "./adapter-options.js";
+import { type AdapterOptions, checkOptions } from "./options.js";
 import { guardRequest, type RouteMapping } from "./routes/guard-request.js";
 
-export type { CallResult } from "./adapter-options.js";
+export type { CallResult } from "./options.js";
 export type { RouteMapping };
 
 export type GuardRoutesOptions = AdapterOptions<FastifyRequest>;

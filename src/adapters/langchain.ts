@@ -2,20 +2,20 @@ import type { CallbackManagerForToolRun } from "@langchain/core/callbacks/manage
 import { ToolMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface, ToolRunnableConfig } from "@langchain/core/tools";
 import type { PendingApproval } from "../client/index.js";
-import { checkOptions } from "./adapter-options.js";
-import { copyTool } from "./tools/copy-tool.js";
-import { outputOf } from "./tools/guard-error.js";
+import { checkOptions } from "./options.js";
 import {
   type Body,
+  copyTool,
   guardCall,
+  outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
-} from "./tools/tool-call.js";
+} from "./tool-call.js";
 
-export type { CallResult } from "./adapter-options.js";
-export { GuardError } from "./tools/guard-error.js";
+export type { CallResult } from "./options.js";
+export { GuardError } from "./tool-call.js";
 
 type Runtime = ToolRunnableConfig & { interrupt?: (value: ApprovalInterrupt) => unknown };
 
@@ -31,7 +31,7 @@ export interface ApprovalInterrupt {
 }
 
 /** A tool, with the members that LangChain does not declare in public. */
-interface Innards extends StructuredToolInterface {
+interface ToolInternals extends StructuredToolInterface {
   _call(input: unknown, manager?: CallbackManagerForToolRun, config?: Runtime): unknown;
   responseFormat?: string;
   metadata?: { headlessTool?: boolean };
@@ -46,10 +46,10 @@ export function guardTools<const Tools extends readonly StructuredToolInterface[
   options: GuardToolsOptions,
 ): { -readonly [Index in keyof Tools]: Tools[Index] } {
   checkOptions(options);
-  return tools.map((tool) => guardTool(tool as Innards, options)) as unknown as Tools;
+  return tools.map((tool) => guardTool(tool as ToolInternals, options)) as unknown as Tools;
 }
 
-function guardTool(tool: Innards, options: GuardToolsOptions): Innards {
+function guardTool(tool: ToolInternals, options: GuardToolsOptions): ToolInternals {
   checkTool(tool);
   const { name } = tool;
 
@@ -86,7 +86,7 @@ function guardTool(tool: Innards, options: GuardToolsOptions): Innards {
 
     const ending = outputOf(result);
     const paired = tool.responseFormat === "content_and_artifact";
-    if ("output" in ending) return ending.output;
+    if (ending.kind === "output") return ending.output;
     if (!id) throw ending.error;
     // To a thrown error LangChain adds "Please fix your mistakes", which invites a repeat.
     const message = new ToolMessage({
@@ -101,7 +101,7 @@ function guardTool(tool: Innards, options: GuardToolsOptions): Innards {
   return copyTool(tool, { _call, ...("func" in tool && { func: _call }) });
 }
 
-function checkTool(tool: Innards): void {
+function checkTool(tool: ToolInternals): void {
   if (typeof tool?._call !== "function") {
     throw unguardable(
       tool?.name,

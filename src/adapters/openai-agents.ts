@@ -1,26 +1,31 @@
-import type { FunctionTool, RunContext, Tool, UnknownContext } from "@openai/agents-core";
+import {
+  type FunctionTool,
+  invokeFunctionTool,
+  type RunContext,
+  type Tool,
+  type UnknownContext,
+} from "@openai/agents-core";
 import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
 import {
   hasDynamicFunctionToolApprovalPolicy,
   prepareFunctionToolInput,
   setFunctionToolPreparedInput,
 } from "@openai/agents-core/utils/internal";
-import { checkOptions } from "./adapter-options.js";
-import { copyTool } from "./tools/copy-tool.js";
-import { askEarly, type Continuation } from "./tools/early-call.js";
-import { outputOf } from "./tools/guard-error.js";
-import { invokeOrThrow } from "./tools/openai-invoke.js";
+import { askEarly, type Continuation } from "./early-call.js";
+import { checkOptions } from "./options.js";
 import {
   type Body,
+  copyTool,
   guardCall,
+  outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
-} from "./tools/tool-call.js";
+} from "./tool-call.js";
 
-export type { CallResult } from "./adapter-options.js";
-export { GuardError } from "./tools/guard-error.js";
+export type { CallResult } from "./options.js";
+export { GuardError } from "./tool-call.js";
 
 type Args = Record<string, unknown>;
 
@@ -76,7 +81,7 @@ function guardTool(tool: FunctionTool, options: GuardToolsOptions): FunctionTool
     asked.get(runtime)?.delete(key);
     const ending = outputOf(await (early?.({ body, signal }) ?? guardCall(options, call, { body, signal })));
 
-    if ("output" in ending) return ending.output;
+    if (ending.kind === "output") return ending.output;
     if (!tool.outputSchema) return ending.error.message;
     // Text would not fit the output schema. This is what the SDK does with any failure of such a tool.
     if (!tool.errorFunction) throw ending.error;
@@ -95,4 +100,51 @@ function checkTool(tool: FunctionTool): void {
       "it is not made by `tool()` from the `@openai/agents` that failshut imports",
     );
   }
+}
+
+type Details = NonNullable<Parameters<FunctionTool["invoke"]>[2]>;
+type Prepared = NonNullable<ReturnType<typeof prepareFunctionToolInput>>;
+
+/** What the SDK returns, by default, in place of a tool's error. */
+const DEFAULT_ERROR_OUTPUT = "An error occurred while running the tool. Please try again.";
+/** The SDK reads this symbol of a call's details only on its way to a tool's own `errorFunction`. */
+const READ_ON_ERROR = "functionToolTraceIncludeSensitiveData";
+/** It calls this one for an output that does not fit the tool's schema. */
+const CALLED_ON_INVALID_OUTPUT = "openai.agents.functionToolInvalidOutputFailureCallback";
+
+/** Runs a tool on input that is parsed already. Rejects where the SDK would pass a failure off as output. */
+export function invokeOrThrow(
+  tool: FunctionTool,
+  runContext: RunContext,
+  prepared: Prepared,
+  details: Details,
+): Promise<unknown> {
+  const invoke: FunctionTool["invoke"] = async (_runContext, input, timedDetails = details) => {
+    let failed = false;
+    const watched = watchForFailure(timedDetails, () => (failed = true));
+    // Parsing a second time could change what was checked.
+    setFunctionToolPreparedInput(watched, prepared);
+    const output: unknown = await tool.invoke(runContext, input, watched);
+    if (!failed && output !== DEFAULT_ERROR_OUTPUT) return output;
+    throw new Error(failed && typeof output === "string" ? output : "The tool threw an error.");
+  };
+  // Or the tool's own `invoke` would keep the time, and return a text when it is up.
+  const raising: FunctionTool = { ...tool, invoke, timeoutBehavior: "raise_exception" };
+  return invokeFunctionTool({ tool: raising, runContext, input: prepared.input, details });
+}
+
+/** `execute` and `errorFunction` are hidden in a closure, so the details are all that can tell of a throw. */
+function watchForFailure(details: Details, onFailure: () => void): Details {
+  return new Proxy(details, {
+    get(target, key) {
+      const member: unknown = Reflect.get(target, key);
+      const symbol = typeof key === "symbol" ? key.description : undefined;
+      if (symbol === READ_ON_ERROR) onFailure();
+      if (symbol !== CALLED_ON_INVALID_OUTPUT) return member;
+      return (failure: unknown) => {
+        onFailure();
+        (member as ((failure: unknown) => void) | undefined)?.(failure);
+      };
+    },
+  });
 }

@@ -1,9 +1,7 @@
 import { resolve } from "node:path";
 import { createHasher } from "./chain.js";
 import type { AuditEvent } from "./events.js";
-import { FolderSink } from "./folder-sink.js";
-import { OutputSink } from "./output-sink.js";
-import { causeOf } from "./sink.js";
+import { causeOf, FolderSink, OutputSink } from "./sinks.js";
 import { Writer } from "./writer.js";
 
 export { readTrail } from "./reader.js";

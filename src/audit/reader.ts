@@ -2,9 +2,9 @@ import { createReadStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { JsonObject } from "../protocol/json.js";
-import { parseLink } from "./chain.js";
-import { type FileName, formatFileName, listFiles, parseFileName, type Stage } from "./file-names.js";
-import { LINE_START } from "./line.js";
+import { escapeHidden } from "../protocol/printable.js";
+import { LINE_START, parseLink } from "./chain.js";
+import { type FileName, formatFileName, listFiles, parseFileName, type Stage } from "./files.js";
 
 /** A file of the trail, or captured standard output, which has no `name`. */
 export interface Source {
@@ -83,7 +83,7 @@ function beginsLikeLine(text: string): boolean {
 }
 
 /** The line as an object; undefined unless it is a line of the trail. */
-export function parseLine(text: string): JsonObject | undefined {
+function parseLine(text: string): JsonObject | undefined {
   try {
     return text.startsWith(LINE_START) ? (JSON.parse(text) as JsonObject) : undefined;
   } catch {
@@ -108,4 +108,19 @@ export async function* readTrail(folder: string): AsyncIterable<JsonObject> {
       yield event;
     }
   }
+}
+
+const ID_FIELDS = ["id", "decision", "approval", "grant", "run", "requestId", "traceId"];
+
+/** The events that carry `id` in any id field, oldest first. Damage elsewhere does not hide them. */
+export async function findEvents(target: string, id: string): Promise<JsonObject[]> {
+  const written = escapeHidden(JSON.stringify(id));
+  const found: JsonObject[] = [];
+  for await (const source of openSources(target)) {
+    for await (const { text } of readLines(source)) {
+      const event = text.includes(written) ? parseLine(text) : undefined;
+      if (event && ID_FIELDS.some((field) => event[field] === id)) found.push(event);
+    }
+  }
+  return found.sort((a, b) => Date.parse(a.time as string) - Date.parse(b.time as string));
 }

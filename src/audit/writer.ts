@@ -1,5 +1,5 @@
-import { type Body, formatBody, formatHousekeeping } from "./line.js";
-import { causeOf, type Sink } from "./sink.js";
+import { type Body, formatBody, formatHousekeeping } from "./chain.js";
+import { causeOf, type Sink } from "./sinks.js";
 
 const MAX_BACKLOG_CHARACTERS = 16 * 1024 * 1024;
 const TICK_MS = 250;

@@ -4,9 +4,9 @@ import { canaryDetector } from "./detectors/canary.js";
 import type { Detector } from "./detectors/detector.js";
 import { injectionDetector } from "./detectors/injection.js";
 import { secretsDetector } from "./detectors/secrets.js";
-import { pace, settleBy } from "./pacing.js";
+import { type Attempt, pace, settleBy } from "./pacing.js";
 import type { RemoteChecks } from "./remote/index.js";
-import type { CheckResult, Unavailable } from "./result.js";
+import type { CheckResult } from "./result.js";
 import { collectForms, scan } from "./scan.js";
 import type { Environment } from "./variables.js";
 
@@ -15,7 +15,7 @@ type Results = Map<string, CheckResult>;
 /** Runs a policy's checks, built-in and remote. Large libraries load when a check first needs them. */
 export class Checker {
   readonly #environment: Environment;
-  readonly #detectors = new WeakMap<BuiltInCheck, Detector | Unavailable>();
+  readonly #detectors = new WeakMap<BuiltInCheck, Attempt<Detector>>();
   #remote: Promise<RemoteChecks> | undefined;
 
   /** @param environment Where canary tokens and the keys of remote checks are read from. */
@@ -57,19 +57,19 @@ export class Checker {
     const detectors = new Map<string, Detector>();
     for (const check of checks) {
       const detector = this.#detectors.get(check) ?? (await settleBy(this.#loadDetector(check), deadline));
-      if ("status" in detector) results.set(check.id, detector);
-      else detectors.set(check.id, detector);
+      if (detector.status === "done") detectors.set(check.id, detector.value);
+      else results.set(check.id, detector);
     }
     if (detectors.size === 0) return;
     const findings = await pace(scan(detectors, value), deadline);
-    if ("status" in findings) for (const id of detectors.keys()) results.set(id, findings);
-    else for (const [id, finding] of findings) results.set(id, finding);
+    if (findings.status === "done") for (const [id, finding] of findings.value) results.set(id, finding);
+    else for (const id of detectors.keys()) results.set(id, findings);
   }
 
   async #runRemote(checks: RemoteCheck[], value: Json, deadline: number, results: Results): Promise<void> {
     const texts = await pace(collectForms(value), deadline);
     const ask = async (check: RemoteCheck): Promise<CheckResult> =>
-      "status" in texts ? texts : (await this.#loadRemote()).run(check, texts, deadline);
+      texts.status === "done" ? (await this.#loadRemote()).run(check, texts.value, deadline) : texts;
     await Promise.all(
       checks.map(async (check) => results.set(check.id, await settleBy(ask(check), deadline))),
     );
@@ -80,8 +80,11 @@ export class Checker {
     return this.#remote;
   }
 
-  async #loadDetector(check: BuiltInCheck): Promise<Detector | Unavailable> {
-    const detector = await createDetector(check, this.#environment);
+  async #loadDetector(check: BuiltInCheck): Promise<Attempt<Detector>> {
+    const value = await createDetector(check, this.#environment);
+    const detector: Attempt<Detector> = value
+      ? { status: "done", value }
+      : { status: "unavailable", cause: "misconfigured" };
     this.#detectors.set(check, detector);
     return detector;
   }
@@ -91,17 +94,14 @@ export function isRemote(check: Check): check is RemoteCheck {
   return check.kind === "http" || check.kind === "azure_content_safety";
 }
 
-async function createDetector(
-  check: BuiltInCheck,
-  environment: Environment,
-): Promise<Detector | Unavailable> {
+async function createDetector(check: BuiltInCheck, environment: Environment): Promise<Detector | undefined> {
   switch (check.kind) {
     case "secrets":
       return secretsDetector;
     case "pii":
       return (await import("./detectors/pii.js")).piiDetector(check);
     case "canary":
-      return canaryDetector(check, environment) ?? { status: "unavailable", cause: "misconfigured" };
+      return canaryDetector(check, environment);
     case "injection":
       return injectionDetector(check);
   }

@@ -1,11 +1,10 @@
-import type { Json } from "../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { DECODING_HINTS, eachForm } from "./decoding/forms.js";
 import type { Decoded } from "./decoding/rewrite.js";
 import type { Detector, Pattern } from "./detectors/detector.js";
 import { BoundExceeded, type Steps } from "./pacing.js";
 import type { Finding, Span } from "./result.js";
 import { mayMatch, type Range, Search, SLICE_LENGTH } from "./search.js";
-import { eachString } from "./strings.js";
 
 /** Bounds the memory that spans take. A match counts once in each form that shows it. */
 export const MAX_MATCHES = 200_000;
@@ -140,4 +139,39 @@ function closeString(tally: Tally, text: string): void {
   for (const kind of kinds) tally.kinds.add(kind);
   if (score >= tally.detector.threshold) tally.spans.set(text, tally.current);
   tally.current = [];
+}
+
+const VALUES_PER_STEP = 32;
+const SHORT_TEXT = 64;
+const REMEMBERED = 1024;
+
+/**
+ * Visits every string in a value, object keys included, but may pass over one that it has visited before.
+ * The visitor returns the work that it has to do, if any.
+ */
+function* eachString(value: Json, visit: (text: string) => Steps | undefined): Steps {
+  const open: Iterator<Json, undefined>[] = [[value].values()];
+  // Keys and enumerated values repeat in every record of a list.
+  const seen = new Set<string>();
+  let visited = 0;
+  for (let level = open.at(-1); level !== undefined; level = open.at(-1)) {
+    const { done, value: item } = level.next();
+    if (done) open.pop();
+    else if (Array.isArray(item)) open.push(item.values());
+    else if (isJsonObject(item)) open.push(keysAndMembers(item));
+    else if (typeof item === "string" && (item.length > SHORT_TEXT || !seen.has(item))) {
+      const work = visit(item);
+      if (work !== undefined) yield* work;
+      if (item.length > SHORT_TEXT) yield;
+      else if (visited > VALUES_PER_STEP && seen.size < REMEMBERED) seen.add(item);
+    }
+    if (++visited % VALUES_PER_STEP === 0) yield;
+  }
+}
+
+function* keysAndMembers(object: JsonObject): Generator<Json, undefined> {
+  for (const key of Object.keys(object)) {
+    yield key;
+    yield object[key] as Json;
+  }
 }

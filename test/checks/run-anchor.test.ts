@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { RunAnchor } from "../../src/checks/run-anchor.js";
+import { RunAnchor } from "../../src/checks/search.js";
 
 test.each([
   [new RunAnchor(/[ab]/, 4, /(?<![ab])a[ab]*/y), /(?<![ab])a[ab]{3,}/g],

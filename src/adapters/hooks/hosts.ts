@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../protocol/json.js";
 
 /** Where a call is made, as the host tells it. Nothing here has been checked yet. */
-export interface Whereabouts {
+export interface CallOrigin {
   session: Json | undefined;
   cwd: Json | undefined;
   /** The project's folders, where `cwd` is not the project. */
@@ -12,7 +12,7 @@ export interface Whereabouts {
 export interface Host {
   /** The event that comes before every tool call. */
   event: string;
-  locate(event: JsonObject): Whereabouts;
+  locate(event: JsonObject): CallOrigin;
   /** Output for "no objection". It is never the host's own `allow`, which can skip the user's prompt. */
   noObjection: string;
   /** Output that changes the arguments and grants nothing. Without it, `replace_args` is not accepted. */

@@ -12,8 +12,8 @@ import { quoted } from "../../protocol/printable.js";
 
 /** An MCP server: a command to start, or the URL of one that runs. */
 export type Target =
-  | { readonly command: string; readonly args: readonly string[] }
-  | { readonly url: string; readonly token?: string | undefined };
+  | { readonly kind: "command"; readonly command: string; readonly args: readonly string[] }
+  | { readonly kind: "url"; readonly url: string; readonly token?: string | undefined };
 
 const { name, version } = createRequire(import.meta.url)("../../../package.json") as Record<
   "name" | "version",
@@ -41,19 +41,19 @@ export async function connect(target: Target, listChanged?: ClientOptions["listC
     return client;
   }
   try {
-    if ("url" in target) return await attempt("auto");
+    if (target.kind === "url") return await attempt("auto");
     // Asking a command for its revision starts it a second time, so that is left for one that has no `initialize`.
     return await attempt("legacy").catch((error: unknown) =>
       error instanceof ProtocolError ? attempt("auto") : Promise.reject(error),
     );
   } catch (cause) {
-    const server = "url" in target ? `at ${new URL(target.url).origin}` : quoted(target.command);
+    const server = target.kind === "url" ? `at ${new URL(target.url).origin}` : quoted(target.command);
     throw new Error(`Could not connect to the MCP server ${server}: ${(cause as Error).message}`, { cause });
   }
 }
 
 function transportTo(target: Target): Transport {
-  if ("url" in target) {
+  if (target.kind === "url") {
     const headers = target.token === undefined ? undefined : { authorization: `Bearer ${target.token}` };
     return new WatchfulHttp(new URL(target.url), { requestInit: { headers } });
   }

@@ -15,8 +15,15 @@ import {
 } from "@modelcontextprotocol/server";
 import { sha256 } from "../../protocol/digest.js";
 import { readUpTo } from "../../protocol/read-up-to.js";
-import type { Face, Offer } from "./face.js";
-import { type ErrorReply, errorReply, MAX_READ_BYTES, readMessage, TOO_LARGE } from "./message.js";
+import {
+  type ErrorReply,
+  errorReply,
+  type Listener,
+  MAX_READ_BYTES,
+  type GatedServers,
+  readMessage,
+  TOO_LARGE,
+} from "./listener.js";
 import { Sessions } from "./sessions.js";
 
 const PATH = "/mcp";
@@ -29,9 +36,12 @@ export interface HttpOptions {
 }
 
 /** Serves any number of clients over Streamable HTTP, in either revision. */
-export async function openHttp(offer: Offer, { host, port, token }: HttpOptions): Promise<Face> {
-  const modern = createMcpHandler(offer.createServer, { legacy: "reject", bus: offer.changes });
-  const sessions = new Sessions(offer);
+export async function listenOnHttp(
+  servers: GatedServers,
+  { host, port, token }: HttpOptions,
+): Promise<Listener> {
+  const modern = createMcpHandler(servers.createServer, { legacy: "reject", bus: servers.changes });
+  const sessions = new Sessions(servers);
   const dispatch = toNodeHandler({
     async fetch(request, options) {
       const message = options?.parsedBody as JSONRPCMessage | undefined;
@@ -52,8 +62,8 @@ export async function openHttp(offer: Offer, { host, port, token }: HttpOptions)
     if (body.length > MAX_READ_BYTES)
       return refuse(response.setHeader("connection", "close"), 413, TOO_LARGE);
     const read = readMessage(body);
-    return "refusal" in read
-      ? refuse(response, 400, read.refusal)
+    return read.kind === "refused"
+      ? refuse(response, 400, read.reply)
       : dispatch(request, response, read.message);
   }
 

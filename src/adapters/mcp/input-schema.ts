@@ -3,7 +3,7 @@ import { Ajv, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { isJsonObject } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
-import { foldCase } from "./message.js";
+import { foldCase } from "./listener.js";
 
 const MAX_CHECK_MS = 2000;
 const MAX_PROBLEM_LENGTH = 300;

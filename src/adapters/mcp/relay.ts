@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { type Client as McpClient, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
-import type { Result, ServerContext } from "@modelcontextprotocol/server";
+import {
+  isCallToolResult,
+  type Progress as Step,
+  type Result,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { Client, GuardResult } from "../../client/index.js";
 import { quoted } from "../../protocol/printable.js";
-import type { Connection } from "./connection.js";
-import { hadNoEffect, refusesOwnOutput } from "./no-effect.js";
-import { Progress } from "./progress.js";
+import { type Connection, Undelivered } from "./upstream.js";
 
 export interface RelayOptions {
   readonly gate: Client;
@@ -20,7 +23,7 @@ export interface RelayOptions {
   readonly warn: (message: string) => void;
 }
 
-export interface Call<Args, Value> {
+interface UpstreamRequest<Args, Value> {
   readonly action: string;
   readonly args: Args;
   readonly connection: Connection;
@@ -35,7 +38,7 @@ export type Relayed<Value> = GuardResult<Value, never> & { readonly errorCode: n
 export async function relay<Args extends object, Value extends Result>(
   { gate, subject, session, prefix, waitForApprovalMs, callTimeoutMs, warn }: RelayOptions,
   { mcpReq, http }: ServerContext,
-  { action, args, connection, send }: Call<Args, Value>,
+  { action, args, connection, send }: UpstreamRequest<Args, Value>,
 ): Promise<Relayed<Value>> {
   const progress = new Progress(mcpReq);
   const stop = new AbortController();
@@ -95,4 +98,62 @@ function abortOn(signals: (AbortSignal | undefined)[], controller: AbortControll
     signal?.addEventListener("abort", abort);
   }
   return () => signals.forEach((signal) => signal?.removeEventListener("abort", abort));
+}
+
+/** Parse error, invalid request, unknown method, invalid params, no such resource: nothing was done. */
+const REFUSAL_CODES = new Set([-32700, -32600, -32601, -32602, -32002]);
+
+/** The official SDKs check a tool's result after it has run, and then answer as they do to bad arguments. */
+const RESULT_REFUSED = /Invalid tools\/call result|Output validation error/;
+
+/** Whether an error shows that the upstream did nothing. */
+function hadNoEffect(error: unknown): boolean {
+  if (error instanceof Undelivered) return true;
+  return (
+    error instanceof ProtocolError && REFUSAL_CODES.has(error.code) && !RESULT_REFUSED.test(error.message)
+  );
+}
+
+/** Whether a tool's error result is about the output of work that was done. */
+function refusesOwnOutput(result: Result): boolean {
+  if (result.isError !== true || !isCallToolResult(result)) return false;
+  return result.content.some((part) => part.type === "text" && RESULT_REFUSED.test(part.text));
+}
+
+const WAITING = "Waiting for a reviewer's approval.";
+const WAITING_EVERY_MS = 2000;
+
+/** The progress of one request, if its client asked for any: first the wait, then the upstream's own. */
+class Progress {
+  readonly #request: ServerContext["mcpReq"];
+  #timer: NodeJS.Timeout | undefined;
+  #ticks = 0;
+
+  constructor(request: ServerContext["mcpReq"]) {
+    this.#request = request;
+  }
+
+  beginWait(): void {
+    if (this.#timer) return;
+    const tick = (): void => this.#send({ progress: ++this.#ticks, message: WAITING });
+    this.#timer = setInterval(tick, WAITING_EVERY_MS);
+    tick();
+  }
+
+  endWait(): void {
+    clearInterval(this.#timer);
+  }
+
+  /** Only the numbers pass, since no result rule has seen the text. They must go on rising after the wait. */
+  relay({ progress, total }: Step): void {
+    const start = this.#ticks && this.#ticks + 1;
+    this.#send({ progress: start + progress, total: total === undefined ? undefined : start + total });
+  }
+
+  #send(step: Step): void {
+    const progressToken = this.#request._meta?.progressToken;
+    if (progressToken === undefined) return;
+    const params = { progressToken, ...step };
+    this.#request.notify({ method: "notifications/progress", params }).catch(() => {});
+  }
 }

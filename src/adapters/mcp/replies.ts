@@ -18,11 +18,11 @@ export function toolReply(relayed: Relayed<CallToolResult>): CallToolResult {
   if (value === undefined) {
     // A clean failure's text helps a model to correct itself. Any other could talk it into a repeat.
     const text = relayed.status === "outcome_unknown" ? relayed.message : textOf(relayed);
-    return toolError(text, factsOf(relayed));
+    return toolError(text, metaOf(relayed));
   }
   if (isCallToolResult(value)) return value;
   const text = `${relayed.message} Do not repeat it. Its result is withheld, as redaction left it unreadable.`;
-  return toolError(text, { ...factsOf(relayed), status: "withheld" });
+  return toolError(text, { ...metaOf(relayed), status: "withheld" });
 }
 
 export function invalidArgumentsReply(problem: string): CallToolResult {
@@ -34,26 +34,32 @@ export function invalidArgumentsReply(problem: string): CallToolResult {
 export function valueOrThrow<Value>(relayed: Relayed<Value>): Value {
   const value = valueOf(relayed);
   if (value !== undefined) return value;
-  const code = "error" in relayed ? (relayed.errorCode ?? INTERNAL_ERROR) : STOPPED;
-  throw new ProtocolError(code, textOf(relayed), { [META_KEY]: factsOf(relayed) });
+  const code = errorOf(relayed) ? (relayed.errorCode ?? INTERNAL_ERROR) : STOPPED;
+  throw new ProtocolError(code, textOf(relayed), { [META_KEY]: metaOf(relayed) });
 }
 
-function toolError(text: string, facts: object): CallToolResult {
-  return { isError: true, content: [{ type: "text", text }], _meta: { [META_KEY]: facts } };
+function toolError(text: string, meta: object): CallToolResult {
+  return { isError: true, content: [{ type: "text", text }], _meta: { [META_KEY]: meta } };
 }
 
 function valueOf<Value>(relayed: Relayed<Value>): Value | undefined {
-  return "value" in relayed ? relayed.value : undefined;
+  return relayed.status === "completed" || relayed.status === "failed" ? relayed.value : undefined;
+}
+
+function errorOf(relayed: Relayed<unknown>): Error | undefined {
+  if (relayed.status !== "failed" && relayed.status !== "outcome_unknown") return undefined;
+  return relayed.error as Error | undefined;
 }
 
 function textOf(relayed: Relayed<unknown>): string {
   if (relayed.status === "pending_approval") {
     return `${relayed.message} Once it is approved, make the same call again.`;
   }
-  return "error" in relayed ? `${relayed.message} ${(relayed.error as Error).message}` : relayed.message;
+  const error = errorOf(relayed);
+  return error ? `${relayed.message} ${error.message}` : relayed.message;
 }
 
-function factsOf({ status, decision }: Relayed<unknown>): object {
+function metaOf({ status, decision }: Relayed<unknown>): object {
   const approvalId = decision.outcome === "pending_approval" ? decision.approval.id : undefined;
   return { status, reason: decision.reason.code, decisionId: decision.id, approvalId };
 }

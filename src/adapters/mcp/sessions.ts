@@ -6,8 +6,7 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { announce, type Offer } from "./face.js";
-import { errorReply } from "./message.js";
+import { notifyListChanged, errorReply, type GatedServers } from "./listener.js";
 
 /** Clients seldom end their sessions, so a new one past this count ends the one that was used longest ago. */
 const MAX_SESSIONS = 1000;
@@ -23,11 +22,11 @@ interface Session {
  */
 export class Sessions {
   readonly #open = new Map<string, Session>();
-  readonly #createServer: Offer["createServer"];
+  readonly #createServer: GatedServers["createServer"];
 
-  constructor({ createServer, changes }: Offer) {
+  constructor({ createServer, changes }: GatedServers) {
     this.#createServer = createServer;
-    changes.subscribe((change) => this.#open.forEach(({ server }) => announce(server, change)));
+    changes.subscribe((change) => this.#open.forEach(({ server }) => notifyListChanged(server, change)));
   }
 
   async serve(request: Request, parsedBody: JSONRPCMessage | undefined): Promise<Response> {

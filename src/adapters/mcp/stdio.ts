@@ -1,17 +1,24 @@
 import type { Readable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { announce, type Face, type Offer } from "./face.js";
-import { MAX_READ_BYTES, readMessage, TOO_LARGE } from "./message.js";
+import {
+  notifyListChanged,
+  type Listener,
+  MAX_READ_BYTES,
+  type GatedServers,
+  readMessage,
+  type Received,
+  TOO_LARGE,
+} from "./listener.js";
 
 const NEWLINE = 0x0a;
 
 /** Serves one client on standard input and output, in whichever revision it opens with. */
-export function openStdio({ createServer, changes }: Offer): Face {
+export function listenOnStdio({ createServer, changes }: GatedServers): Listener {
   const transport = new StrictStdio();
-  let current: ReturnType<Offer["createServer"]> | undefined;
+  let current: ReturnType<GatedServers["createServer"]> | undefined;
   const handle = serveStdio(() => (current = createServer()), { transport });
-  changes.subscribe((change) => current && announce(current, change));
+  changes.subscribe((change) => current && notifyListChanged(current, change));
   return { ended: transport.ended, close: () => handle.close() };
 }
 
@@ -40,8 +47,8 @@ class StrictStdio implements Transport {
   async #read(): Promise<void> {
     for await (const line of linesOf(process.stdin)) {
       if (line?.every((byte) => byte <= 0x20)) continue;
-      const read = line === undefined ? { refusal: TOO_LARGE } : readMessage(line);
-      if ("refusal" in read) await this.send(read.refusal);
+      const read: Received = line === undefined ? { kind: "refused", reply: TOO_LARGE } : readMessage(line);
+      if (read.kind === "refused") await this.send(read.reply);
       else this.onmessage?.(read.message);
     }
   }

@@ -1,6 +1,5 @@
 import type { Steps } from "../pacing.js";
-import { RunAnchor } from "../run-anchor.js";
-import { type Anchor, endOf, mayMatch, type Range, Search } from "../search.js";
+import { type Anchor, endOf, mayMatch, type Range, RunAnchor, Search } from "../search.js";
 import { type Alphabet, BASE64, BYTES_PER_STEP, EncodedBytes, HEX } from "./digits.js";
 import { type Decoded, Rewrite } from "./rewrite.js";
 

@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import type { CanaryCheck } from "../../policy/check-model.js";
-import { RunAnchor } from "../run-anchor.js";
-import { type Search, SLICE_LENGTH } from "../search.js";
+import { RunAnchor, type Search, SLICE_LENGTH } from "../search.js";
 import { type Environment, readVariable } from "../variables.js";
 import { anyMatchOf, type Detector, type Pattern } from "./detector.js";
 

@@ -1,8 +1,8 @@
 import { countrySpecs, isValidIBAN } from "ibantools";
+import { isPossiblePhoneNumber } from "libphonenumber-js/min";
 import type { PiiCheck, PiiKind } from "../../policy/check-model.js";
-import { RunAnchor } from "../run-anchor.js";
+import { RunAnchor } from "../search.js";
 import { anyMatchOf, type Detector, type Pattern, wholeMatch } from "./detector.js";
-import { PHONE_PATTERNS } from "./phone.js";
 
 // Latin, Greek and Cyrillic. Scripts that are written without spaces would pull in the whole sentence.
 const LETTER = String.raw`A-Za-z\u00c0-\u024f\u0370-\u052f`;
@@ -101,9 +101,49 @@ const NATIONAL_ID_PATTERNS = [
   ),
 ];
 
+const PHONE_DIGITS = { min: 8, max: 15 };
+const DECIMAL = /^\+\d+\.\d+$/;
+
+/** Keyed by the first three digits and the length, so it never has more than 7,200 entries. */
+const possibleLengths = new Map<string, boolean>();
+
+/** Whether the country has numbers of this length. Remembered, as the library takes some 20 µs to say. */
+function hasPossibleLength(digits: string): boolean {
+  if (digits.length < PHONE_DIGITS.min || digits.length > PHONE_DIGITS.max) return false;
+  const sample = `+${digits.slice(0, 3).padEnd(digits.length, "5")}`;
+  const possible = possibleLengths.get(sample) ?? isPossiblePhoneNumber(sample);
+  possibleLengths.set(sample, possible);
+  return possible;
+}
+
+const internationalPhone: Pattern = {
+  anchor: /\+(?<![A-Za-z\d]\+)[1-9](?:[ .()\u2010-\u2015-]{0,3}\d){7,16}(?![A-Za-z\d])/g,
+  read({ start, groups: [longest] }) {
+    // Another number may follow, so groups of digits are dropped from the end until the length fits.
+    for (let written = longest; written.length > PHONE_DIGITS.min; written = written.replace(/\D*\d+$/, "")) {
+      const digits = written.replace(/\(0\)|\D/g, "");
+      if (!DECIMAL.test(written) && hasPossibleLength(digits)) {
+        return { start, end: start + written.length, kind: "phone" };
+      }
+    }
+    return undefined;
+  },
+};
+
+const northAmericanPhone = wholeMatch(
+  "phone",
+  /(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b(?<!\d[.-]|\+)(?:1[ .-])?[2-9]\d\d(?:-\d{3}-|\.\d{3}\.| [2-9]\d\d[ -]))\d{4}(?![A-Za-z\d]|[.-]\d)/g,
+);
+
+// By shape alone, as the library takes 35 µs to look up an area code.
+const britishPhone = wholeMatch(
+  "phone",
+  /\b0(?<!\d[ .-]0)(?=[1-35789])(?:\d\d \d{4} \d{4}|\d{3} \d{3} \d{4}|\d{4} \d{3} ?\d{3})\b/g,
+);
+
 const PATTERNS: Readonly<Record<PiiKind, readonly Pattern[]>> = {
   email: [email],
-  phone: PHONE_PATTERNS,
+  phone: [internationalPhone, northAmericanPhone, britishPhone],
   card: [card],
   iban: [iban],
   national_id: NATIONAL_ID_PATTERNS,

@@ -1,6 +1,7 @@
 import type { Check } from "../../policy/check-model.js";
 import { quoted } from "../../protocol/printable.js";
 import { wildcard } from "../../protocol/wildcard.js";
+import { isRemote } from "../checker.js";
 import { readVariable, variablesOf, type Environment } from "../variables.js";
 
 /** What the operator lets a published bundle use. */
@@ -14,7 +15,7 @@ export interface Allowed {
 /** A message for each host and environment variable that `checks` use and the operator has not listed. */
 export function forbiddenUses(checks: readonly Check[], allowed: Allowed): string[] {
   return checks.flatMap((check) => {
-    const hostUses = "url" in check ? forbiddenHost(check.url, allowed.hosts) : [];
+    const hostUses = isRemote(check) ? forbiddenHost(check.url, allowed.hosts) : [];
     const variableUses = variablesOf(check)
       .filter((name) => !allowed.variables.includes(name))
       .map((name) => `reads the environment variable ${quoted(name)}, which \`--check-env\` does not list`);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Offering } from "../init/tool-list.js";
-import { talksToMcp, type TargetFlags, targetOf } from "../mcp-target.js";
+import type { ToolList } from "../init/tool-list.js";
+import { talksToMcp, type TargetFlags, targetOf } from "../options.js";
 
 const HELP = `
 Tools that are marked read-only start as allowed, and the others need approval. With no tools to start
@@ -50,7 +50,7 @@ async function run(_dir: unknown, _words: unknown, flags: Flags, usage: Command)
   const { askServer, readSavedList } = await import("../init/tool-list.js");
   const { initFolder } = await import("../init/run.js");
   const target = isLive ? targetOf(words, flags, usage) : undefined;
-  let source: (() => Promise<Offering>) | undefined;
+  let source: (() => Promise<ToolList>) | undefined;
   if (target) source = () => askServer(target);
   else if (tools !== undefined) source = () => readSavedList(tools);
   await initFolder(dir, prefix, source);

@@ -1,10 +1,18 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Decision } from "../../protocol/decision.js";
 import { MAX_TIMEOUT_MS } from "../../protocol/constants.js";
+import type { Decision } from "../../protocol/decision.js";
 import { DAY, MINUTE, SECOND } from "../../protocol/duration.js";
 import { printable } from "../../protocol/printable.js";
-import { isWord, talksToMcp, type TargetFlags, targetOf } from "../mcp-target.js";
-import { type ServerFlags, setting, span, talksToServer } from "../options.js";
+import {
+  isWord,
+  type ServerFlags,
+  setting,
+  span,
+  talksToMcp,
+  talksToServer,
+  type TargetFlags,
+  targetOf,
+} from "../options.js";
 
 const HELP = `
 Each tool call is decided as an action of the tool's name. Resources and prompts are decided as

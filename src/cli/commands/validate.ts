@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ValidateFlags } from "../validate-folder.js";
+import type { ValidateFlags } from "../load-folder.js";
 
 const HELP = `
 Errors and warnings go to standard error. The exit status is 1 if there is an error.
@@ -20,7 +20,7 @@ export function register(program: Command): void {
     .option("--json", "print the findings as JSON")
     .addHelpText("after", HELP)
     .action(async (dir: string, flags: ValidateFlags) => {
-      const { validateFolder } = await import("../validate-folder.js");
+      const { validateFolder } = await import("../load-folder.js");
       await validateFolder(dir, flags);
     });
 }

@@ -1,10 +1,11 @@
 import { isReserved } from "../../adapters/mcp/actions.js";
+import { compileArguments, type SchemaProblem } from "../../policy/args/index.js";
 import { isError, loadPolicy } from "../../policy/index.js";
+import type { ArgumentSchema } from "../../policy/model.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
-import { adoptSchema } from "./adopt-schema.js";
 import { exampleOf } from "./example.js";
-import type { Offering } from "./tool-list.js";
+import type { ToolList } from "./tool-list.js";
 import { yamlText } from "./yaml-text.js";
 
 const MAX_DESCRIPTION_LENGTH = 300;
@@ -26,7 +27,7 @@ export interface Draft {
   readonly leftOut: string[];
 }
 
-export async function draftActions({ tools, methods }: Offering, prefix: string): Promise<Draft> {
+export async function draftActions({ tools, methods }: ToolList, prefix: string): Promise<Draft> {
   const draft: Draft = { actions: [], leftOut: [] };
   const listed = [...tools, ...methods].map((tool) => (isJsonObject(tool) ? tool : {}));
   const counts = new Map<Json | undefined, number>();
@@ -55,7 +56,6 @@ async function draftAction(
 ): Promise<DraftAction> {
   if (!isJsonObject(inputSchema)) throw new Error("it has no `inputSchema`");
   const adopted = adoptSchema(inputSchema);
-  if ("obstacle" in adopted) throw new Error(adopted.obstacle);
   const isReadOnly = isJsonObject(annotations) && annotations.readOnlyHint === true;
   const definition = {
     description: typeof description === "string" ? summaryOf(description) : undefined,
@@ -64,7 +64,7 @@ async function draftAction(
   };
   await tryLoading(name, definition);
   const example = exampleOf(adopted.schema);
-  const { valid } = adopted.checker.check(example);
+  const { valid } = adopted.compiled.check(example);
   return { name, isReadOnly, definition, omissions: adopted.omissions, example: valid ? example : undefined };
 }
 
@@ -84,4 +84,53 @@ async function tryLoading(name: string, definition: object): Promise<void> {
   const { diagnostics } = await loadPolicy({ bundle: [{ path: "trial.yaml", text }] });
   const error = diagnostics.find(isError);
   if (error) throw new Error(error.message);
+}
+
+/** Without one of these, a schema still says which arguments there are, and of what type. */
+const DISPENSABLE = new Set(
+  "$schema pattern format default minimum maximum exclusiveMinimum exclusiveMaximum maxLength maxItems".split(
+    " ",
+  ),
+);
+
+interface AdoptedSchema {
+  readonly schema: JsonObject;
+  readonly compiled: ArgumentSchema;
+  readonly omissions: string[];
+}
+
+/** A tool's schema as a policy can hold it, with a line for each keyword that had to go. Throws if that is not enough. */
+function adoptSchema(original: JsonObject): AdoptedSchema {
+  const schema = structuredClone(original);
+  const omissions: string[] = [];
+  for (let problems = inexactNumbers(schema, []); ;) {
+    for (const problem of problems) {
+      const place = quoted(["inputSchema", ...problem.path].join("."));
+      if (!omit(schema, problem)) throw new Error(`at ${place}, ${problem.message}`);
+      omissions.push(`${place} is left out: ${problem.message}`);
+    }
+    // Some problems, such as a bad default, show only once the others are gone.
+    const compiled = compileArguments(schema);
+    if (!("problems" in compiled)) return { schema, compiled: compiled.schema, omissions };
+    problems = [
+      ...new Map(compiled.problems.map((problem) => [JSON.stringify(problem.path), problem])).values(),
+    ];
+  }
+}
+
+function omit(schema: JsonObject, { path, at }: SchemaProblem): boolean {
+  const keyword = path.at(-1);
+  if (typeof keyword !== "string" || (at !== "key" && !DISPENSABLE.has(keyword))) return false;
+  const owner = path
+    .slice(0, -1)
+    .reduce<Json | undefined>((part, step) => (part as JsonObject | undefined)?.[step], schema);
+  return isJsonObject(owner) && Object.hasOwn(owner, keyword) && delete owner[keyword];
+}
+
+function inexactNumbers(value: Json, path: string[]): SchemaProblem[] {
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    return [{ path, at: "value", message: "the number is past 2^53" }];
+  }
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, member]) => inexactNumbers(member, [...path, key]));
 }

@@ -8,13 +8,13 @@ import { printLine } from "../output.js";
 import { type Draft, draftActions } from "./actions.js";
 import { bundleOf, type Files } from "./bundle.js";
 import { STARTER } from "./starter.js";
-import type { Offering } from "./tool-list.js";
+import type { ToolList } from "./tool-list.js";
 
 /** Writes a new bundle to `dir`: whole, or not at all. */
 export async function initFolder(
   dir: string,
   prefix: string,
-  source?: () => Promise<Offering>,
+  source?: () => Promise<ToolList>,
 ): Promise<void> {
   await refuseOccupied(dir);
   const draft = source && (await draftActions(await source(), prefix));

@@ -6,7 +6,7 @@ import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js
 import { printable } from "../../protocol/printable.js";
 
 /** What a server offers. The tools are as it listed them, and nothing about them is trusted. */
-export interface Offering {
+export interface ToolList {
   readonly tools: readonly Json[];
   /** The gateway's actions for resources and prompts, in the form of tools. */
   readonly methods: readonly JsonObject[];
@@ -29,7 +29,7 @@ const GET_PROMPT: JsonObject = {
 };
 
 /** Lists what a server offers, and calls none of it. */
-export async function askServer(target: Target): Promise<Offering> {
+export async function askServer(target: Target): Promise<ToolList> {
   const { connect } = await import("../../adapters/mcp/connect.js");
   const client = await connect(target);
   try {
@@ -45,7 +45,7 @@ export async function askServer(target: Target): Promise<Offering> {
 }
 
 /** Reads a `tools/list` result, the JSON-RPC response around one, or the bare list. `-` is standard input. */
-export async function readSavedList(file: string): Promise<Offering> {
+export async function readSavedList(file: string): Promise<ToolList> {
   const name = file === "-" ? "Standard input" : `\`${printable(file)}\``;
   const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error: Error) => {
     throw new Error(`${name} cannot be read: ${error.message}`);

@@ -1,5 +1,5 @@
-import { onAbort } from "../../client/waiting.js";
-import { announce, type CallResult } from "../adapter-options.js";
+import { onAbort } from "../client/waiting.js";
+import { announce, type CallResult } from "./options.js";
 import {
   attempt,
   type Body,

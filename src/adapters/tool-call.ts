@@ -1,13 +1,13 @@
-import type { Fallback, JsonObject } from "../../client/index.js";
-import { quoted } from "../../protocol/printable.js";
+import type { Fallback, GuardStatus, JsonObject } from "../client/index.js";
+import { quoted } from "../protocol/printable.js";
 import {
   type AdapterOptions,
   announce,
   type CallResult,
   holdsResult,
+  resolveParts,
   undescribed,
-} from "../adapter-options.js";
-import { resolveParts } from "../per-call.js";
+} from "./options.js";
 
 /** One call of a tool, as the functions in the options see it. */
 export interface ToolCall<Runtime> {
@@ -90,4 +90,35 @@ export function fallbackOf<Runtime>(
 export function unguardable(name: unknown, reason: string): TypeError {
   const tool = typeof name === "string" ? `The tool ${quoted(name)}` : "A tool without a name";
   return new TypeError(`${tool} cannot be guarded: ${reason}.`);
+}
+
+/** A guarded tool gave no result. The message is safe to show a model; the cause is for the host. */
+export class GuardError extends Error {
+  override readonly name = "GuardError";
+  readonly status: GuardStatus;
+
+  constructor({ status, message, error }: CallResult) {
+    // A clean failure's text helps a model to correct itself. Any other could talk it into a repeat.
+    const detail = status === "failed" && error instanceof Error ? ` ${error.message}` : "";
+    super(message + detail, error === undefined ? undefined : { cause: error });
+    this.status = status;
+  }
+}
+
+/** What the framework gets as the tool's output, or why there is none. */
+export function outputOf(
+  result: CallResult,
+): { kind: "output"; output: unknown } | { kind: "error"; error: GuardError } {
+  if (result.status === "completed") return { kind: "output", output: result.value };
+  if (result.status === "indeterminate" && "fallback" in result)
+    return { kind: "output", output: result.fallback };
+  return { kind: "error", error: new GuardError(result) };
+}
+
+/** A copy with some members replaced. It keeps the class and the hidden members that frameworks go by. */
+export function copyTool<Tool extends object>(tool: Tool, replacements: object): Tool {
+  return Object.create(Object.getPrototypeOf(tool) as object | null, {
+    ...Object.getOwnPropertyDescriptors(tool),
+    ...Object.getOwnPropertyDescriptors(replacements),
+  }) as Tool;
 }

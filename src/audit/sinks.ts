@@ -1,10 +1,20 @@
+import { writeSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { extendChain, type Hasher, newChain } from "./chain.js";
-import { firstFileName, type Stage } from "./file-names.js";
-import { type Body, formatHousekeeping, type Heading } from "./line.js";
-import { newestChain, prune } from "./retention.js";
-import { causeOf, type Sink } from "./sink.js";
-import { TrailFile } from "./trail-file.js";
+import { setTimeout as delay } from "node:timers/promises";
+import { type Body, extendChain, formatHousekeeping, type Hasher, type Heading, newChain } from "./chain.js";
+import { firstFileName, newestChain, prune, type Stage, TrailFile } from "./files.js";
+
+/** Where lines go. A sink keeps its own chain, as only it knows what a failed write left behind. */
+export interface Sink {
+  /** Resolves once every byte is with the operating system. Calls must not overlap. */
+  append(bodies: Body[]): Promise<void>;
+  /** Lets go of the target, giving up on a write that is stuck. Never rejects. */
+  close(sealed: boolean): Promise<void>;
+}
+
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
 
 export interface FolderOptions {
   readonly folder: string;
@@ -74,5 +84,50 @@ export class FolderSink implements Sink {
         if (keepFiles !== undefined) await prune(folder, keepFiles);
       })
       .catch((error: unknown) => onFailure(causeOf(error)));
+  }
+}
+
+const FULL_PIPE_RETRY_MS = 2;
+
+/** Writes to standard output's descriptor: the stream ignores a short write, and a full pipe stops it exiting. */
+export class OutputSink implements Sink {
+  // Reading `process.stdout` is what makes a pipe non-blocking.
+  readonly #descriptor = process.stdout.fd;
+  readonly #closing = new AbortController();
+  readonly #hasher: Hasher;
+  #head = newChain();
+
+  constructor(hasher: Hasher) {
+    this.#hasher = hasher;
+  }
+
+  async append(bodies: Body[]): Promise<void> {
+    const heading =
+      this.#head.seq === 0 ? [formatHousekeeping({ event: "trail_opened", keyed: this.#hasher.keyed })] : [];
+    const { bytes, head } = extendChain(this.#head, heading.concat(bodies), this.#hasher);
+    let written = 0;
+    try {
+      while ((written += this.#writeSome(bytes, written)) < bytes.length) {
+        await delay(FULL_PIPE_RETRY_MS, undefined, { signal: this.#closing.signal });
+      }
+      this.#head = head;
+    } catch (error) {
+      // Output cannot be taken back, so a chain ends where it was torn.
+      if (written > 0) this.#head = newChain();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+  }
+
+  #writeSome(bytes: Buffer, from: number): number {
+    try {
+      return writeSync(this.#descriptor, bytes, from);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EAGAIN") return 0;
+      throw error;
+    }
   }
 }
