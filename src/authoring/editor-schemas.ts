@@ -1,6 +1,6 @@
 import type { TSchema } from "@sinclair/typebox";
 import { PolicyDocument } from "../policy/index.js";
-import { type SchemaNode, variantsOf } from "../policy/source/schema-node.js";
+import { type SchemaNode, variantsOf } from "../policy/source/conform.js";
 import { TestDocument } from "./tests/format.js";
 
 /** The JSON Schemas that editors complete files from, by file name. They are the loader's own. */

@@ -1,4 +1,5 @@
 import type { Meter } from "./regex.js";
+import type { Outcome, Value } from "./value.js";
 
 // A step is about 20 ns of work.
 const EXPRESSION_STEPS = 5_000_000;
@@ -59,3 +60,12 @@ export class Budget implements Meter {
     return pool > -RESERVE_STEPS ? STEPS_FROM_RESERVE : STEPS_AT_LAST;
   }
 }
+
+/**
+ * A function or operator over known values; a method's receiver comes first. It pays for its own work,
+ * and gives undefined for operands that it leaves to the library.
+ */
+export type Builtin = (budget: Budget, a: Value, b?: Value, c?: Value, d?: Value) => Outcome | undefined;
+
+/** Builtins by the name that CEL gives them. */
+export type Builtins = Readonly<Record<string, Builtin>>;

@@ -1,7 +1,7 @@
 export { Budget } from "./budget.js";
 export { indexLists } from "./builtins/collections.js";
 export { checkExpression, type Comparison } from "./check/check.js";
-export { isOverBudget } from "./faults.js";
+export { isOverBudget } from "./unknown.js";
 export { compile } from "./run/compile.js";
 export { Scope, type Program, type Roots } from "./run/scope.js";
 export type { Field, MapShape, Shape } from "./shape.js";

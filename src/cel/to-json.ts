@@ -1,8 +1,8 @@
 import type { Json } from "../protocol/json.js";
 import { Budget } from "./budget.js";
+import { forEachEntry } from "./builtins/collections.js";
 import { callLibrary } from "./builtins/library.js";
-import { forEachEntry } from "./builtins/maps.js";
-import { KeyedMap, TYPE_NAMES, isList, isMap, type PlainMap, type Value } from "./value.js";
+import { isList, isMap, KeyedMap, type PlainMap, TYPE_NAMES, type Value } from "./value.js";
 
 const NO_JSON = new Error("the value has no JSON form");
 

@@ -1,11 +1,21 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { readCredentialsText } from "../identity/credentials-file.js";
-import { type Credential, isName, NAME_RULE, parseCredentials } from "../identity/credentials.js";
-import { addCredential, type Entry, formatEntry, removeCredential } from "../identity/edit-credentials.js";
-import { EXPIRY_FORMS, parseExpiry } from "../identity/expiry.js";
-import { ROLES } from "../identity/principal.js";
-import { checkToken, newToken } from "../identity/token.js";
+import {
+  addCredential,
+  type Entry,
+  formatEntry,
+  readCredentialsText,
+  removeCredential,
+} from "../identity/credentials-file.js";
+import {
+  type Credential,
+  EXPIRY_FORMS,
+  isName,
+  NAME_RULE,
+  parseCredentials,
+  parseExpiry,
+} from "../identity/credentials.js";
+import { checkToken, newToken, ROLES } from "../identity/principal.js";
 import { sha256 } from "../protocol/digest.js";
 import { parseDuration } from "../protocol/duration.js";
 import { printable, quoted } from "../protocol/printable.js";

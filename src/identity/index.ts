@@ -1,14 +1,21 @@
+import { sha256 } from "../protocol/digest.js";
 import type { Voter } from "../protocol/voter.js";
 import { followCredentials, type ReloadResult } from "./credentials-file.js";
+import type { Credential } from "./credentials.js";
 import type { OidcOptions } from "./oidc.js";
-import { createPrincipal, type Principal } from "./principal.js";
-import { Roster } from "./roster.js";
-import { bearerToken, checkToken } from "./token.js";
+import {
+  ANY_SUBJECT,
+  bearerToken,
+  checkToken,
+  createPrincipal,
+  LOCAL_ADMIN,
+  type Principal,
+} from "./principal.js";
 
 export type { ReloadResult } from "./credentials-file.js";
 export type { OidcOptions } from "./oidc.js";
 export { actingAs, LOCAL_ADMIN, LOCAL_CALLER, type Principal, type Role } from "./principal.js";
-export { newToken } from "./token.js";
+export { newToken } from "./principal.js";
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 
@@ -79,4 +86,52 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
       return stands ? createPrincipal(voter, voter.token.roles, []) : undefined;
     },
   };
+}
+
+interface Member {
+  readonly principal: Principal;
+  readonly sha256: string;
+  readonly expiresAt: number | undefined;
+}
+
+/** The holders of static tokens at one moment. */
+class Roster {
+  readonly #byHash: ReadonlyMap<string, Member>;
+  readonly #byId: ReadonlyMap<string, Member>;
+
+  static of(credentials: readonly Credential[]): Roster {
+    return new Roster(
+      credentials.map(({ id, roles, subjects = ANY_SUBJECT, ...rest }) => ({
+        principal: createPrincipal({ id }, roles, subjects),
+        ...rest,
+      })),
+    );
+  }
+
+  static ofAdmin(token: string): Roster {
+    return new Roster([{ principal: LOCAL_ADMIN, sha256: sha256(token), expiresAt: undefined }]);
+  }
+
+  private constructor(members: readonly Member[]) {
+    this.#byHash = new Map(members.map((member) => [member.sha256, member]));
+    this.#byId = new Map(members.map((member) => [member.principal.id, member]));
+  }
+
+  /** Only the hash is compared, so the time that a look-up takes says nothing about any token. */
+  holderOf(token: string): Principal | undefined {
+    return unlessExpired(this.#byHash.get(sha256(token)));
+  }
+
+  named(id: string): Principal | undefined {
+    return unlessExpired(this.#byId.get(id));
+  }
+
+  /** Whether the id is taken, even by a credential that has expired. */
+  lists(id: string): boolean {
+    return this.#byId.has(id);
+  }
+}
+
+function unlessExpired(member: Member | undefined): Principal | undefined {
+  return member?.expiresAt === undefined || Date.now() < member.expiresAt ? member?.principal : undefined;
 }

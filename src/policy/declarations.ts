@@ -1,8 +1,8 @@
-import type { Json } from "../protocol/json.js";
-import { isJsonObject } from "../protocol/json.js";
+import { isJsonObject, type Json } from "../protocol/json.js";
 import { quoted } from "../protocol/printable.js";
 import type { PolicyFile } from "../protocol/version.js";
 import { MAX_BUNDLE_SIZE, MAX_FILES } from "./bounds.js";
+import type { Report } from "./diagnostic.js";
 import {
   type ActionDefinition,
   type CheckDefinition,
@@ -16,7 +16,6 @@ import {
 import type { Layer } from "./model.js";
 import { conform, type Draft } from "./source/conform.js";
 import { parseFile, startOf } from "./source/parse-file.js";
-import type { Report } from "./source/report.js";
 import type { Located, Site } from "./source/site.js";
 import { didYouMean } from "./wording.js";
 

@@ -4,5 +4,5 @@ export { type Diagnostic, formatDiagnostic, isError } from "./diagnostic.js";
 export { PolicyDocument } from "./format.js";
 export { checkBrokenFloor, checkFloor, type Loaded, loadPolicy, readBundleContent } from "./load.js";
 export type * from "./model.js";
-export { readDocuments } from "./source/documents.js";
+export { readDocuments } from "./source/parse-file.js";
 export type { Located, Site } from "./source/site.js";

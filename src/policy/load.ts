@@ -1,7 +1,6 @@
 import type { PolicyFile } from "../protocol/version.js";
 import { callInWorker, WORTH_A_WORKER } from "../protocol/worker.js";
-import { buildPolicy } from "./build/policy.js";
-import type { Pause } from "./build/layer.js";
+import { buildPolicy, type Pause } from "./build/policy.js";
 import type { BundleContent } from "./content.js";
 import type { Diagnostic } from "./diagnostic.js";
 import { Compilations } from "./expressions.js";

@@ -2,12 +2,11 @@
 import type { PolicyFile } from "../protocol/version.js";
 import { type BundleContent, contentOf, versionOf } from "./content.js";
 import { type Declarations, readDeclarations } from "./declarations.js";
-import type { Diagnostic } from "./diagnostic.js";
+import { type Diagnostic, Report } from "./diagnostic.js";
 import { Compilations } from "./expressions.js";
 import { lintLayer } from "./lint/layer.js";
 import type { Layer } from "./model.js";
 import { startOf } from "./source/parse-file.js";
-import { Report } from "./source/report.js";
 
 export interface PolicySources {
   readonly bundle: readonly PolicyFile[];

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { parseCredentials } from "../../src/identity/credentials.js";
-import { parseExpiry } from "../../src/identity/expiry.js";
+import { parseCredentials, parseExpiry } from "../../src/identity/credentials.js";
 import { newToken } from "../../src/identity/index.js";
 import { sha256 } from "../../src/protocol/digest.js";
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { isName, parseCredentials } from "../../src/identity/credentials.js";
-import { addCredential, formatEntry, removeCredential } from "../../src/identity/edit-credentials.js";
+import { addCredential, formatEntry, removeCredential } from "../../src/identity/credentials-file.js";
 import { sha256 } from "../../src/protocol/digest.js";
 import { scratchFolder } from "../support/scratch.js";
 

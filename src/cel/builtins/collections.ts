@@ -1,12 +1,19 @@
 import type { Json } from "../../protocol/json.js";
-import type { Budget } from "../budget.js";
-import { NO_SUCH_INDEX, NO_SUCH_KEY, WRONG_TYPES } from "../faults.js";
-import type { Unknown } from "../unknown.js";
-import { Uint, isList, isMap, isUnknown, type List, type Outcome, type Value } from "../value.js";
-import type { Builtins } from "./builtin.js";
-import { countCodePoints } from "./code-points.js";
-import { equals, numberIn } from "./equality.js";
-import { forEachEntry, keysOf, lookUp, stepsPerLookUp } from "./maps.js";
+import type { Budget, Builtins } from "../budget.js";
+import { BAD_MAP_KEY, NO_SUCH_INDEX, NO_SUCH_KEY, type Unknown, WRONG_TYPES } from "../unknown.js";
+import {
+  Bytes,
+  isList,
+  isMap,
+  isUnknown,
+  KeyedMap,
+  type List,
+  type Outcome,
+  type PlainMap,
+  Uint,
+  type Value,
+} from "../value.js";
+import { countCodePoints } from "./strings.js";
 
 const LONGEST_SEARCHED = 16;
 const INDEXES = new WeakMap<object, ReadonlySet<unknown>>();
@@ -85,3 +92,135 @@ function stringsIn(budget: Budget, whole: Value): Outcome {
 }
 
 export const COLLECTIONS: Builtins = { "@in": isIn, "_[_]": index, size, stringsIn };
+
+/** CEL's equality: numbers compare by value whatever their types, and other unlike types are unequal. */
+export function equals(budget: Budget, a: Value, b: Value): boolean | Unknown {
+  if (typeof a === "string") {
+    if (typeof b !== "string" || a.length !== b.length) return false;
+    budget.spend(a.length >> 5);
+    return a === b;
+  }
+  const number = numberIn(a);
+  // oxlint-disable-next-line eqeqeq -- only `==` compares a bigint with a number, and it does so exactly
+  if (number !== undefined) return number == numberIn(b);
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b;
+  if (isList(a) || isList(b)) return isList(a) && isList(b) && equalLists(budget, a, b);
+  if (isMap(a) || isMap(b)) return isMap(a) && isMap(b) && equalMaps(budget, a, b);
+  if (a instanceof Bytes && b instanceof Bytes) {
+    budget.spend(5 + (a.value.length >> 5));
+    return Buffer.compare(a.value, b.value) === 0;
+  }
+  return a.kind === b.kind && a.value === b.value;
+}
+
+/** The number in an int, a uint or a double. */
+function numberIn(value: Value | undefined): number | bigint | undefined {
+  if (typeof value === "number" || typeof value === "bigint") return value;
+  return value instanceof Uint ? value.value : undefined;
+}
+
+function equalLists(budget: Budget, a: List, b: List): boolean | Unknown {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) {
+    budget.spend(2);
+    const equal = equals(budget, a[index] as Value, b[index] as Value);
+    if (equal !== true) return equal;
+  }
+  return true;
+}
+
+function equalMaps(budget: Budget, a: PlainMap | KeyedMap, b: PlainMap | KeyedMap): boolean | Unknown {
+  const keys = keysOf(budget, a);
+  const others = keysOf(budget, b);
+  if (isUnknown(keys)) return keys.merge(others);
+  if (isUnknown(others)) return others;
+  if (keys.length !== others.length) return false;
+  for (const key of keys) {
+    budget.spend(2 * stepsPerLookUp(keys.length));
+    const other = lookUp(budget, b, key) as Value | undefined;
+    const equal = other !== undefined && equals(budget, lookUp(budget, a, key) as Value, other);
+    if (equal !== true) return equal;
+  }
+  return true;
+}
+
+const LARGE_MAP = 64;
+const STEPS_PER_KEY = 8;
+
+/** The price of looking up one key among `count`. Large maps are hash tables that do not fit the processor's cache. */
+function stepsPerLookUp(count: number): number {
+  return count > LARGE_MAP ? 16 : 3;
+}
+
+/** What a map holds under `key`, or undefined. */
+function lookUp(budget: Budget, map: PlainMap | KeyedMap, key: Value): Outcome | undefined {
+  if (typeof key === "string") budget.spend(key.length >> 4);
+  if (map instanceof KeyedMap) {
+    const filed = filedAs(key);
+    return filed === undefined ? undefined : map.entries.get(filed)?.value;
+  }
+  return typeof key === "string" && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+/** A map's keys. An unknown member may or may not be there, so it makes them unknown. */
+export function keysOf(budget: Budget, map: PlainMap | KeyedMap): List | Unknown {
+  if (map instanceof KeyedMap) {
+    budget.spend(map.entries.size * STEPS_PER_KEY);
+    return Array.from(map.entries.values(), ({ key }) => key);
+  }
+  // Listing keys cannot be priced first or stopped midway, so for a large map it is done once.
+  const listed = budget.once(keysOf, () => new Map<PlainMap, List | Unknown>());
+  const known = listed.get(map);
+  if (known) return known;
+
+  const own = Object.keys(map);
+  const present: string[] = [];
+  let unknown: Unknown | undefined;
+  for (const key of own) {
+    const member = map[key];
+    if (isUnknown(member)) unknown = unknown?.merge(member) ?? member;
+    else if (member !== undefined) present.push(key);
+  }
+  if (own.length > LARGE_MAP) listed.set(map, unknown ?? present);
+  budget.spend(4 + ((own.length * stepsPerLookUp(own.length)) >> 1));
+  return unknown ?? present;
+}
+
+/** Calls `visit` with each entry of a map, unless one is unknown. */
+export function forEachEntry(
+  budget: Budget,
+  map: PlainMap | KeyedMap,
+  visit: (key: Value, value: Value) => void,
+): Unknown | undefined {
+  const keys = keysOf(budget, map);
+  if (isUnknown(keys)) return keys;
+  for (const key of keys) {
+    budget.spend(stepsPerLookUp(keys.length));
+    visit(key, lookUp(budget, map, key) as Value);
+  }
+  return undefined;
+}
+
+/** The map of a literal, from its keys and values in turn. */
+export function buildMap(budget: Budget, keysAndValues: List): Outcome {
+  const entries = new Map<string | bigint | boolean, { key: Value; value: Value }>();
+  for (let index = 0; index < keysAndValues.length; index += 2) {
+    const [key = null, value = null] = keysAndValues.slice(index, index + 2);
+    budget.spend(2 * STEPS_PER_KEY + (typeof key === "string" ? key.length >> 4 : 0));
+    const filed = typeof key === "number" ? undefined : filedAs(key);
+    if (filed === undefined || entries.has(filed)) return BAD_MAP_KEY;
+    entries.set(filed, { key, value });
+  }
+  const plain = Object.create(null) as Record<string, Value>;
+  for (const [key, { value }] of entries) {
+    if (typeof key !== "string") return new KeyedMap(entries);
+    plain[key] = value;
+  }
+  return plain;
+}
+
+function filedAs(key: Value): string | bigint | boolean | undefined {
+  if (typeof key === "string" || typeof key === "bigint" || typeof key === "boolean") return key;
+  if (typeof key === "number") return Number.isInteger(key) ? BigInt(key) : undefined;
+  return key instanceof Uint ? key.value : undefined;
+}

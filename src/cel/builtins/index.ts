@@ -1,14 +1,11 @@
-import { WRONG_TYPES } from "../faults.js";
+import type { Builtin } from "../budget.js";
 import { AmbiguousInput, FUNCTIONS, type PolicyFunction } from "../functions/index.js";
-import { Unknown } from "../unknown.js";
-import type { Builtin } from "./builtin.js";
-import { CALENDAR } from "./calendar.js";
+import { Unknown, WRONG_TYPES } from "../unknown.js";
 import { COLLECTIONS } from "./collections.js";
-import { CONVERSIONS } from "./conversions.js";
-import { OPERATORS } from "./operators.js";
+import { CONVERSIONS, OPERATORS } from "./operators.js";
 import { PATTERNS } from "./patterns.js";
 import { STRINGS } from "./strings.js";
-import { TIME } from "./time.js";
+import { CALENDAR, TIME } from "./time.js";
 
 const STEPS_PER_CALL = 50;
 const STEPS_PER_THROW = 500;

@@ -1,8 +1,7 @@
-import type { Budget } from "../budget.js";
-import { DIVISION_BY_ZERO, MIXED_NUMBERS, NOT_A_BOOLEAN, OUT_OF_RANGE } from "../faults.js";
-import { Duration, Timestamp, fitsInt, isList, type Outcome, type Value } from "../value.js";
-import type { Builtin, Builtins } from "./builtin.js";
-import { equals } from "./equality.js";
+import type { Budget, Builtin, Builtins } from "../budget.js";
+import { BAD_NUMBER, DIVISION_BY_ZERO, MIXED_NUMBERS, NOT_A_BOOLEAN, OUT_OF_RANGE } from "../unknown.js";
+import { Duration, fitsInt, isList, kindOf, type Outcome, Timestamp, Type, type Value } from "../value.js";
+import { equals } from "./collections.js";
 import { addTimes, subtractTimes } from "./time.js";
 
 /** Below, at or above zero as `a` is to `b`; NaN when a double is; undefined for the library's cases. */
@@ -106,4 +105,30 @@ export const OPERATORS: Builtins = {
     (a, b) => a / b,
   ),
   "_%_": arithmetic((a, b) => (b === 0n ? undefined : a % b)),
+};
+
+// The library reads "" as 0 and "lots" as NaN, either of which would slip under a limit without an error.
+const INTEGER = /^[+-]?\d{1,64}$/;
+const DECIMAL = /^(?:[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?)$/i;
+
+function isMalformedInteger(value: Value): boolean {
+  return typeof value === "string" && !INTEGER.test(value);
+}
+
+export const CONVERSIONS: Builtins = {
+  dyn: (_, value) => value,
+  type: (_, value) => new Type(kindOf(value)),
+  string: (_, value) => (typeof value === "string" ? value : undefined),
+  uint: (_, value) => (isMalformedInteger(value) ? BAD_NUMBER : undefined),
+  int: (_, value) => {
+    if (typeof value === "bigint") return value;
+    if (typeof value === "number" && Math.abs(value) < 2 ** 63) return BigInt(Math.trunc(value));
+    return isMalformedInteger(value) ? BAD_NUMBER : undefined;
+  },
+  double: (budget, value) => {
+    if (typeof value === "number" || typeof value === "bigint") return Number(value);
+    if (typeof value !== "string") return undefined;
+    budget.spend(10 + value.length);
+    return DECIMAL.test(value) ? Number(value.replace(/inf.*/i, "Infinity")) : BAD_NUMBER;
+  },
 };

@@ -1,6 +1,6 @@
-import { BAD_PATTERN, WRONG_TYPES } from "../faults.js";
+import type { Builtin, Builtins } from "../budget.js";
 import { compileRegex, Regex } from "../regex.js";
-import type { Builtin, Builtins } from "./builtin.js";
+import { BAD_PATTERN, WRONG_TYPES } from "../unknown.js";
 
 const MAX_DYNAMIC_LENGTH = 1024;
 const MAX_INSTRUCTIONS = 20_000;

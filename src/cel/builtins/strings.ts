@@ -1,8 +1,6 @@
-import type { Budget } from "../budget.js";
-import { NO_SUCH_INDEX, WRONG_TYPES } from "../faults.js";
+import type { Budget, Builtin, Builtins } from "../budget.js";
+import { NO_SUCH_INDEX, WRONG_TYPES } from "../unknown.js";
 import { isList, type Outcome, type Value } from "../value.js";
-import type { Builtin, Builtins } from "./builtin.js";
-import { countCodePoints, offsetOf, widthAt } from "./code-points.js";
 
 // The library's own versions count UTF-16 units, drop the tail of a limited split, and replace in quadratic time.
 
@@ -133,3 +131,31 @@ export const STRINGS: Builtins = {
   replace,
   substring,
 };
+
+// CEL counts a string's code points, where JavaScript counts UTF-16 units.
+
+const SURROGATE = /[\uD800-\uDFFF]/;
+
+export function countCodePoints(budget: Budget, text: string): number {
+  budget.spend(text.length >> 4);
+  if (!SURROGATE.test(text)) return text.length;
+  budget.spend(text.length >> 2);
+  let count = 0;
+  for (let offset = 0; offset < text.length; offset += widthAt(text, offset)) count++;
+  return count;
+}
+
+/** Where code point number `index` starts, or undefined if that is outside the text. Its end counts as inside. */
+function offsetOf(budget: Budget, text: string, index: bigint): number | undefined {
+  if (index < 0n || index > text.length) return undefined;
+  let left = Number(index);
+  budget.spend(left >> 2);
+  let offset = 0;
+  for (; left > 0 && offset < text.length; left--) offset += widthAt(text, offset);
+  return left === 0 ? offset : undefined;
+}
+
+/** The number of UTF-16 units in the code point at `offset`. */
+function widthAt(text: string, offset: number): 1 | 2 {
+  return (text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1;
+}

@@ -1,10 +1,15 @@
-import { quoted } from "../../protocol/printable.js";
-import { SIGNATURES, signaturesFor, type Signature } from "../builtins/signatures.js";
-import { BOOL, type Shape } from "../shape.js";
+import { closest, distance } from "fastest-levenshtein";
+import { printable, quoted } from "../../protocol/printable.js";
+import { Budget } from "../budget.js";
+import { BUILTINS } from "../builtins/index.js";
+import { type Signature, SIGNATURES, signaturesFor } from "../builtins/library.js";
+import { compilePattern } from "../builtins/patterns.js";
+import { CALENDAR } from "../builtins/time.js";
+import { FUNCTIONS } from "../functions/index.js";
+import { BOOL, canEqual, describe, either, isNumeric, itemsOf, keysOf, noun, type Shape } from "../shape.js";
 import { problem } from "../syntax/syntax-problem.js";
-import type { Node, NodeOf, Problem } from "../syntax/tree.js";
-import { canEqual, describe, either, isNumeric, itemsOf, keysOf, noun } from "./shapes.js";
-import { anyOf, cite, didYouMean } from "./wording.js";
+import { literalText, type Node, type NodeOf, type Problem, type Span } from "../syntax/tree.js";
+import { isUnknown, Timestamp, type Value } from "../value.js";
 
 /** An argument, and what is known of its value. */
 export interface Operand {
@@ -174,4 +179,96 @@ function conversionHelp(
   if (string && find("duration")) return `write ${quoted(`duration(${text(string)})`)}`;
   const number = operands.find(({ shape }) => isNumeric(shape))?.node;
   return string && number && name === "_+_" ? `write ${quoted(`string(${text(number)})`)}` : undefined;
+}
+
+const CONVERSIONS = new Map([
+  [
+    "timestamp",
+    { noun: "a timestamp", help: "write a real date and time with its zone, such as `2027-03-01T09:00:00Z`" },
+  ],
+  [
+    "duration",
+    {
+      noun: "a duration",
+      help: "the units are `h`, `m`, `s`, `ms`, `us` and `ns`, as in `1h30m`; a day is `24h`",
+    },
+  ],
+  ["int", { noun: "a whole number", help: undefined }],
+  ["uint", { noun: "a whole number", help: undefined }],
+  ["double", { noun: "a number", help: undefined }],
+]);
+
+/** What is wrong with the string literals among a call's arguments. */
+export function literalProblems({ name, args }: NodeOf<"call">, source: string): Problem[] {
+  return args.flatMap((arg, index) => {
+    const text = literalText(arg);
+    return (text !== undefined && literalProblem(name, index, text, arg, source)) || [];
+  });
+}
+
+function literalProblem(
+  name: string,
+  index: number,
+  text: string,
+  node: Node,
+  source: string,
+): Problem | undefined {
+  if (name === "matches" && index === 1) return patternProblem(text, node);
+  const conversion = CONVERSIONS.get(name);
+  if (conversion && fails(name, text)) {
+    return problem(node, `${cite(source, node)} is not ${conversion.noun}`, conversion.help);
+  }
+  if (Object.hasOwn(CALENDAR, name) && index === 1 && fails(name, new Timestamp(0n), text)) {
+    const help = "write a name such as `Europe/Paris`, or an offset such as `+01:00`";
+    return problem(node, `${cite(source, node)} is not a time zone`, help);
+  }
+  const reason = FUNCTIONS.get(name)?.checkLiteral?.(index, text);
+  return reason === undefined ? undefined : problem(node, reason);
+}
+
+function patternProblem(pattern: string, node: Node): Problem | undefined {
+  if (pattern.includes("\b")) {
+    const help = String.raw`for a word boundary, use a raw string, as in ${"`"}r"\bword\b"${"`"}`;
+    return problem(node, "in a plain string, `\\b` is a backspace", help);
+  }
+  const compiled = compilePattern(pattern);
+  if (!("reason" in compiled)) return undefined;
+  const help = /\(\?<?[=!]|\\[1-9]/.test(pattern)
+    ? "RE2 has no look-around and no back-references"
+    : undefined;
+  return problem(node, `bad regular expression: ${printable(compiled.reason)}`, help);
+}
+
+function fails(name: string, a: Value, b?: Value): boolean {
+  return isUnknown(BUILTINS.get(name)?.(new Budget(), a, b));
+}
+
+const MAX_LISTED = 12;
+
+/** A part of the source, on one line and in backticks. */
+export function cite(source: string, { start, end }: Span): string {
+  return quoted(source.slice(start, end).replace(/\s*[\r\n]\s*/g, " "));
+}
+
+/** Suggests the known name that a mistyped one is close to. */
+function didYouMean(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0) return undefined;
+  const folded = known.map((candidate) => candidate.toLowerCase());
+  const typed = name.toLowerCase();
+  const best = closest(typed, folded);
+  if (distance(typed, best) > Math.min(typed.length - 1, Math.max(2, typed.length / 3))) return undefined;
+  return `did you mean ${quoted(known[folded.indexOf(best)] ?? best)}?`;
+}
+
+/** A suggestion if there is one, or else all the known names if they are few. */
+export function suggest(name: string, known: readonly string[]): string | undefined {
+  const listed = known.length > 0 && known.length <= MAX_LISTED;
+  return didYouMean(name, known) ?? (listed ? `expected ${anyOf(known.map(quoted))}` : undefined);
+}
+
+/** `a`, `a or b`, `a, b or c`. */
+function anyOf(words: readonly string[]): string {
+  const distinct = [...new Set(words)];
+  const last = distinct.pop() ?? "";
+  return distinct.length === 0 ? last : `${distinct.join(", ")} or ${last}`;
 }

@@ -1,14 +1,27 @@
 import { quoted } from "../../protocol/printable.js";
-import { BOOL, DYN, type Field, type Shape } from "../shape.js";
-import { emergencyName } from "../syntax/reads.js";
+import {
+  BOOL,
+  DYN,
+  either,
+  type Field,
+  isNumeric,
+  itemsOf,
+  keysOf,
+  membersOf,
+  type Shape,
+  shapeOfLiteral,
+} from "../shape.js";
 import { problem } from "../syntax/syntax-problem.js";
-import { literalText } from "../syntax/tree.js";
-import type { Expression, Local, Node, NodeOf, Problem } from "../syntax/tree.js";
-import { checkTypes, formProblem, statement, type Operand } from "./calls.js";
-import { fieldKey, presentWhen } from "./guards.js";
-import { literalProblems } from "./literals.js";
-import { either, isNumeric, itemsOf, keysOf, membersOf, shapeOfLiteral } from "./shapes.js";
-import { cite, suggest } from "./wording.js";
+import {
+  emergencyName,
+  type Expression,
+  literalText,
+  type Local,
+  type Node,
+  type NodeOf,
+  type Problem,
+} from "../syntax/tree.js";
+import { checkTypes, cite, formProblem, literalProblems, type Operand, statement, suggest } from "./calls.js";
 
 /** What is known of a sub-expression's value. */
 interface Known {
@@ -263,4 +276,38 @@ function comparisonsIn(name: string, left: Operand, right: Operand): Comparison[
     return [of("in", left, right), of("==", { ...right, shape: itemsOf(right.shape) }, left)];
   if (name === "_[_]" && left.shape.kind === "map") return [of("in", right, left)];
   return name === "startsWith" || name === "endsWith" || name === "contains" ? [of(name, left, right)] : [];
+}
+
+/** Names the field `field` of `operand`, the same however it is spelled; undefined unless its path is constant. */
+function fieldKey(operand: Node, field: string): string | undefined {
+  let owner: string | undefined;
+  if (operand.kind === "root") owner = operand.name;
+  else if (operand.kind === "local") owner = operand.local.name;
+  else if (operand.kind === "select") owner = fieldKey(operand.operand, operand.field);
+  else if (operand.kind === "call" && operand.name === "_[_]") {
+    const [list, index] = operand.args;
+    if (list && index?.kind === "literal" && typeof index.value === "bigint")
+      owner = fieldKey(list, `${index.value}`);
+  }
+  return owner && `${owner}.${JSON.stringify(field)}`;
+}
+
+/** The keys of the fields that must be present for `node` to come out as `outcome`. */
+function presentWhen(node: Node, outcome: boolean): string[] {
+  if (node.kind === "logic") {
+    const each = node.operands.map((operand) => presentWhen(operand, outcome));
+    if ((node.operator === "&&") === outcome) return each.flat();
+    return each.reduce((shared, keys) => shared.filter((key) => keys.includes(key)));
+  }
+  if (node.kind === "has") return outcome ? keyList(node.operand, node.field) : [];
+  if (node.kind !== "call") return [];
+  const [left, right] = node.args;
+  if (left && node.name === "!_") return presentWhen(left, !outcome);
+  const field = literalText(left);
+  return node.name === "@in" && outcome && right && field !== undefined ? keyList(right, field) : [];
+}
+
+function keyList(operand: Node, field: string): string[] {
+  const key = fieldKey(operand, field);
+  return key === undefined ? [] : [key];
 }

@@ -1,14 +1,10 @@
-import { emailDomain } from "./email-domain.js";
-import { globMatch } from "./glob-match.js";
-import { ipInRange } from "./ip-in-range.js";
-import { linksIn } from "./links-in.js";
-import { mentions } from "./mentions.js";
-import { pathWithin } from "./path-within.js";
+import { emailDomain, ipInRange, urlHost, urlPath } from "./addresses.js";
+import { globMatch, pathWithin } from "./paths.js";
 import type { PolicyFunction } from "./policy-function.js";
+import { linksIn, mentions } from "./prose.js";
 import { shellCommands } from "./shell-commands.js";
-import { urlHost, urlPath } from "./url-parts.js";
 
-export { AmbiguousInput } from "./ambiguous-input.js";
+export { AmbiguousInput } from "./policy-function.js";
 export type { PolicyFunction };
 
 /** The helpers over strings, by the name that policies call them. */

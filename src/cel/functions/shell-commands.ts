@@ -1,7 +1,12 @@
-import { parse, type Command, type Redirection, type SyntaxNode } from "unbash";
-import { ambiguous, refusalOf, refuseLonger, refuseTraps, type Trap } from "./ambiguous-input.js";
-import type { PolicyFunction } from "./policy-function.js";
-import { argumentOf, NOUN, programOf } from "./shell-word.js";
+import { type Command, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
+import {
+  ambiguous,
+  type PolicyFunction,
+  refusalOf,
+  refuseLonger,
+  refuseTraps,
+  type Trap,
+} from "./policy-function.js";
 
 const MAX_LENGTH = 16_384;
 
@@ -116,4 +121,48 @@ function screenRedirection(redirection: Redirection): void {
   if (!joinsStreams && (target === undefined || argumentOf(target) !== "/dev/null")) {
     throw ambiguous(NOUN, "a redirection to or from a file");
   }
+}
+
+const NOUN = "command line";
+
+const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+
+// Within double quotes a `$` is plain text only where nothing that it could expand follows.
+const EXPANSION_IN_QUOTES: Trap = [/`|\$(?![\s"|)/.,])/, "a variable or a substitution"];
+
+const UNQUOTED_TRAPS: readonly Trap[] = [
+  [/`|\$./s, "a variable, a substitution or `$'...'` quoting"],
+  [/[()<>]/, "a process substitution or an extended glob"],
+  [/["'\\]/, "an unfinished quote or escape"],
+  [/(?:^|[=:])~/, "a `~`, which the shell expands"],
+  [/^[^{]*\{(?:[^,.]|\.(?!\.))*(?:,|\.\.).*\}/s, "a brace expansion"],
+];
+
+const GLOB = /[*?]|^[^[]*\[.*\]/s;
+
+// Before Bash 5.2, and in other shells, `.*` matches `..`.
+const MAY_MATCH_PARENT = /(?:^|\/)\.(?=\.?[*?[])[*?.]*(?:[[/]|$)/;
+
+/** What the program receives for `word`. Throws unless the text alone settles that, globs aside. */
+function argumentOf(word: Word): string {
+  const unquoted = unquotedPart(word);
+  refuseTraps(NOUN, unquoted, UNQUOTED_TRAPS);
+  if (GLOB.test(unquoted) && MAY_MATCH_PARENT.test(word.value)) {
+    throw ambiguous(NOUN, "a glob that can match `..`");
+  }
+  return word.value;
+}
+
+/** The program that `word` names. */
+function programOf(word: Word): string {
+  if (GLOB.test(unquotedPart(word))) throw ambiguous(NOUN, "a glob in a command's name");
+  return argumentOf(word);
+}
+
+/** The word's source, with `_` for each stretch that quoting makes plain text. */
+function unquotedPart(word: Word): string {
+  return word.text.replace(QUOTED, (quoted) => {
+    if (quoted.startsWith('"')) refuseTraps(NOUN, quoted.replace(/\\./gs, "_"), [EXPANSION_IN_QUOTES]);
+    return "_";
+  });
 }

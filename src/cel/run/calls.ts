@@ -1,16 +1,12 @@
-import type { Budget } from "../budget.js";
-import type { Builtin } from "../builtins/builtin.js";
+import type { Budget, Builtin } from "../budget.js";
 import { BUILTINS } from "../builtins/index.js";
-import { callLibrary } from "../builtins/library.js";
+import { callLibrary, signaturesFor } from "../builtins/library.js";
 import { comparisonWith } from "../builtins/operators.js";
 import { matchesData, matchesLiteral } from "../builtins/patterns.js";
-import { signaturesFor } from "../builtins/signatures.js";
-import { WRONG_TYPES } from "../faults.js";
 import { literalText, type Node, type NodeOf } from "../syntax/tree.js";
-import type { Unknown } from "../unknown.js";
+import { type Unknown, WRONG_TYPES } from "../unknown.js";
 import { isUnknown, type List, type Outcome, type Value } from "../value.js";
-import { traced } from "./access.js";
-import type { Evaluate } from "./scope.js";
+import { type Evaluate, traced } from "./scope.js";
 
 /** Evaluates every operand, and applies `apply` if all are known. Otherwise their unknowns merge. */
 export function strict(

@@ -1,14 +1,39 @@
 import { Budget, EXHAUSTED } from "../budget.js";
-import { buildMap } from "../builtins/maps.js";
-import { BUDGET_USED_UP, CRASHED, NOT_A_BOOLEAN } from "../faults.js";
-import { emergencyName } from "../syntax/reads.js";
-import { childrenOf, type Expression, type Local, type Node, type NodeOf } from "../syntax/tree.js";
+import { buildMap } from "../builtins/collections.js";
+import {
+  childrenOf,
+  emergencyName,
+  type Expression,
+  type Local,
+  type Node,
+  type NodeOf,
+} from "../syntax/tree.js";
+import { BUDGET_USED_UP, CRASHED, NOT_A_BOOLEAN } from "../unknown.js";
 import { isUnknown, type List, type Outcome } from "../value.js";
-import { constant, emergency, has, root, select, traced, variable } from "./access.js";
 import { call, strict } from "./calls.js";
-import { asContainedTest, asTest, conditional, logic, type Test } from "./logic.js";
-import { comprehension, currentItem, type Cell } from "./loops.js";
-import { Scope, type Evaluate, type Program, type Roots } from "./scope.js";
+import {
+  asContainedTest,
+  asTest,
+  type Cell,
+  comprehension,
+  conditional,
+  currentItem,
+  logic,
+  type Test,
+} from "./control.js";
+import {
+  constant,
+  emergency,
+  type Evaluate,
+  has,
+  type Program,
+  root,
+  type Roots,
+  Scope,
+  select,
+  traced,
+  variable,
+} from "./scope.js";
 
 const STEPS_PER_NODE = 2;
 const STEPS_TO_FOLD = 50_000;

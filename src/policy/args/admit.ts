@@ -3,8 +3,7 @@ import type { Value } from "../../cel/index.js";
 import type { Json, JsonObject } from "../../protocol/json.js";
 import { applying, insists, itemNodes, lists, memberNodes, type Nodes, passedTests } from "./applicable.js";
 import { Rejection, spend } from "./budget.js";
-import { pointerTo, type SchemaNode } from "./node.js";
-import { TYPES, typesOf } from "./types.js";
+import { pointerTo, type SchemaNode, TYPES, typesOf } from "./node.js";
 import type { Validation } from "./validation.js";
 
 const STEPS_PER_VALUE = 8;

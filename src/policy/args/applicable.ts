@@ -1,8 +1,7 @@
 // Which parts of a schema speak about a value: the one question behind defaults, closing, masks and shapes.
 import type { Json } from "../../protocol/json.js";
 import { spend } from "./budget.js";
-import type { SchemaNode } from "./node.js";
-import { admitsTypeOf } from "./types.js";
+import { admitsTypeOf, type SchemaNode } from "./node.js";
 
 export type Nodes = readonly SchemaNode[];
 

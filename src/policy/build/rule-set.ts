@@ -1,11 +1,12 @@
 import type { Program } from "../../cel/index.js";
 import { fingerprint } from "../../protocol/digest.js";
-import type { Check } from "../check-model.js";
+import { parseDuration } from "../../protocol/duration.js";
+import type { ActionIndex } from "../action-index.js";
+import { AZURE_CATEGORIES, type Check, PII_KINDS, type SkipException } from "../check-model.js";
 import type { Expressions } from "../expressions.js";
-import type { LimitDefinition, RuleDefinition, Written } from "../format.js";
+import type { CheckDefinition, LimitDefinition, RuleDefinition, Written } from "../format.js";
+import { parseInstant } from "../instant.js";
 import type { ApprovalRule, Limit, RedactRule, Rule } from "../model.js";
-import { certain, milliseconds } from "./certain.js";
-import { Reads } from "./facts.js";
 
 /** What the rules of one layer are compiled with. */
 export interface Vocabulary {
@@ -100,4 +101,112 @@ export class RuleSet {
       return expressions.program(expression);
     });
   }
+}
+
+/** What must be gathered before some rules can be evaluated. */
+export class Reads {
+  session = false;
+  /** Whether an expression can read the count of any action. */
+  allCounts = false;
+  readonly counts = new Set<string>();
+  readonly checks = new Set<Check>();
+  readonly emergencies = new Set<string>();
+
+  /** A path that stops short of a name was used whole or indexed by a computed key, and may read every name. */
+  read([root, name, member]: readonly string[], checks: ReadonlyMap<string, Check>): void {
+    if (root === "emergency" && name !== undefined) this.emergencies.add(name);
+    if (root === "checks") for (const check of named(checks, name)) this.checks.add(check);
+    if (root !== "session") return;
+    this.session = true;
+    if (name === undefined || name === "counts") {
+      if (member === undefined) this.allCounts = true;
+      else this.counts.add(member);
+    }
+    if (name === undefined || name === "scores") {
+      for (const check of named(checks, member)) if (check.accumulate) this.checks.add(check);
+    }
+  }
+
+  static union(parts: readonly Reads[]): Reads {
+    const all = new Reads();
+    for (const part of parts) {
+      all.session ||= part.session;
+      all.allCounts ||= part.allCounts;
+      for (const action of part.counts) all.counts.add(action);
+      for (const check of part.checks) all.checks.add(check);
+      for (const emergency of part.emergencies) all.emergencies.add(emergency);
+    }
+    return all;
+  }
+}
+
+function named(checks: ReadonlyMap<string, Check>, name: string | undefined): Iterable<Check> {
+  return name === undefined ? checks.values() : [certain(checks.get(name))];
+}
+
+const DEFAULT_THRESHOLD = 0.5;
+
+export function buildCheck(id: string, name: string, check: CheckDefinition, actions: ActionIndex): Check {
+  const base = {
+    id,
+    name,
+    accumulate: check.accumulate ?? false,
+    skipWhenUnavailable: exceptionOf(check, actions),
+  };
+  switch (check.kind) {
+    case "secrets":
+      return { ...base, kind: check.kind };
+    case "pii":
+      return { ...base, kind: check.kind, kinds: [...new Set(check.kinds ?? PII_KINDS)] };
+    case "canary":
+      return {
+        ...base,
+        kind: check.kind,
+        sha256: (check.sha256 ?? []).map((hex) => hex.toLowerCase()),
+        env: check.env ?? [],
+      };
+    case "injection":
+      return { ...base, kind: check.kind, threshold: check.threshold ?? DEFAULT_THRESHOLD };
+    case "http":
+      return { ...base, ...remoteOf(check), kind: check.kind, keyEnv: check.keyEnv };
+    case "azure_content_safety":
+      return {
+        ...base,
+        ...remoteOf(check),
+        kind: check.kind,
+        keyEnv: check.keyEnv,
+        categories: [...new Set(check.categories ?? AZURE_CATEGORIES)],
+      };
+  }
+}
+
+function remoteOf({
+  url,
+  timeout = "500ms",
+  threshold = DEFAULT_THRESHOLD,
+}: Extract<CheckDefinition, { url: string }>): { url: string; timeoutMs: number; threshold: number } {
+  return { url, timeoutMs: milliseconds(timeout), threshold };
+}
+
+function exceptionOf(
+  { skipWhenUnavailable: exception }: CheckDefinition,
+  actions: ActionIndex,
+): SkipException | undefined {
+  return (
+    exception && {
+      ...exception,
+      actions: new Set(actions.covered(exception.actions)),
+      until: certain(parseInstant(exception.until)),
+    }
+  );
+}
+
+/** A value that the lint vouches for. Should the lint ever miss a case, the load fails. */
+export function certain<T>(value: T | undefined): T {
+  if (value === undefined) throw new Error("A fault in the policy reached the build.");
+  return value;
+}
+
+export function milliseconds(duration: string): number {
+  return certain(parseDuration(duration));
 }

@@ -3,8 +3,7 @@ import { itemsOf } from "../declarations.js";
 import type { LimitDefinition, RuleDefinition, Written } from "../format.js";
 import type { Draft } from "../source/conform.js";
 import type { Located, Site } from "../source/site.js";
-import { lintCoverage } from "./context.js";
-import { lintDecimals, lintDuration, lintId } from "./fields.js";
+import { lintCoverage, lintDecimals, lintDuration, lintId } from "./context.js";
 import { lintUsage, type Owner, type UsageContext } from "./usage.js";
 
 type Rule = Draft<RuleDefinition>;

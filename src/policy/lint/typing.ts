@@ -1,8 +1,10 @@
 import { checkExpression, type Expression } from "../../cel/index.js";
-import { DYN, type MapShape, type Shape } from "../../cel/shape.js";
+import { BOOL, DYN, type Field, type MapShape, type Shape, STRING, STRINGS } from "../../cel/shape.js";
+import { isJsonObject, type Json } from "../../protocol/json.js";
+import { PII_KINDS } from "../check-model.js";
 import { type Expressions, varsRead } from "../expressions.js";
 import { remember } from "../remember.js";
-import { OPEN_MAP, record } from "./roots.js";
+import type { LintContext } from "./context.js";
 
 export type Judgement = ReturnType<typeof checkExpression>;
 
@@ -44,4 +46,83 @@ export class Typing {
     const read = this.#expressions.variable(name);
     return read === undefined ? DYN : this.judge(read, this.readsArgs(read) ? args : OPEN_MAP).shape;
   }
+}
+
+export const OPEN_MAP = mapOf(DYN);
+
+const DOUBLE: Shape = { kind: "double" };
+
+/** A map with these fields; with `rest`, it may have others too. */
+function record(fields: Iterable<readonly [string, Shape]>, rest?: Shape): MapShape {
+  const entries = [...fields].map(([name, shape]): [string, Field] => [name, { shape, optional: false }]);
+  return { kind: "map", fields: new Map(entries), rest };
+}
+
+function closed(fields: Record<string, Shape>): MapShape {
+  return record(Object.entries(fields));
+}
+
+function mapOf(rest: Shape): MapShape {
+  return record([], rest);
+}
+
+/**
+ * The shape of every root but `args` and `vars`, which depend on the action. Names under `checks` and
+ * `session` are left open here, because the lint of references has better words for a wrong one.
+ */
+export function rootShapes({
+  declared: { data, checks },
+  actionShape,
+  labelShape,
+}: LintContext): Map<string, Shape> {
+  const constants: [string, Shape][] = [];
+  for (const [name, { value }] of data) constants.push([name, value === undefined ? DYN : shapeOf(value)]);
+  const findingOf = (kinds?: readonly (string | undefined)[]): Shape => {
+    const values = kinds && new Set(kinds.filter((kind) => kind !== undefined));
+    return closed({ found: BOOL, score: DOUBLE, kinds: { kind: "list", items: { kind: "string", values } } });
+  };
+  const piiChecks = [...checks].flatMap(([name, { value }]) =>
+    value?.kind === "pii" ? [[name, findingOf(value.kinds ?? PII_KINDS)] as const] : [],
+  );
+  const entity = closed({ type: STRING, id: STRING, properties: OPEN_MAP });
+  return new Map<string, Shape>([
+    ["subject", entity],
+    ["action", actionShape],
+    ["resource", entity],
+    ["context", OPEN_MAP],
+    ["caller", closed({ id: STRING, roles: STRINGS })],
+    ["now", { kind: "timestamp" }],
+    ["data", record(constants, data.complete ? undefined : DYN)],
+    [
+      "session",
+      closed({
+        id: STRING,
+        labels: { kind: "list", items: labelShape },
+        counts: mapOf({ kind: "int" }),
+        scores: mapOf(DOUBLE),
+      }),
+    ],
+    ["checks", record(piiChecks, findingOf())],
+    ["result", DYN],
+  ]);
+}
+
+function shapeOf(value: Json): Shape {
+  if (Array.isArray(value)) {
+    const [first = null] = value;
+    const isUniform = value.every((item) => typeof item === typeof first);
+    return { kind: "list", items: isUniform ? scalarShape(first) : DYN };
+  }
+  if (!isJsonObject(value)) return scalarShape(value);
+  const fields: [string, Shape][] = [];
+  for (const [name, member] of Object.entries(value)) {
+    fields.push([name, shapeOf(member)]);
+  }
+  return record(fields);
+}
+
+function scalarShape(value: Json): Shape {
+  if (typeof value === "string") return STRING;
+  if (typeof value === "number") return DOUBLE;
+  return typeof value === "boolean" ? BOOL : DYN;
 }

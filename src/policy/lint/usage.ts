@@ -3,12 +3,11 @@ import type { Shape } from "../../cel/shape.js";
 import { quoted } from "../../protocol/printable.js";
 import type { Written } from "../format.js";
 import type { Located, Site } from "../source/site.js";
-import { reportAcross } from "./across-actions.js";
+import { type ArgumentCases, reportAcross } from "./across-actions.js";
 import { Comparisons } from "./comparisons.js";
 import type { Coverage, LintContext } from "./context.js";
 import { lintReferences } from "./references.js";
 import type { Typing } from "./typing.js";
-import type { ArgumentCases } from "./argument-cases.js";
 
 /** What it takes to check an expression against the actions that it is used for. */
 export interface UsageContext extends LintContext {

@@ -1,11 +1,12 @@
+import type { Static, TSchema } from "@sinclair/typebox";
 import { Composer, isScalar, type YAMLError } from "yaml";
 import type { Json } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
 import type { PolicyFile } from "../../protocol/version.js";
 import { MAX_FILE_SIZE } from "../bounds.js";
-import type { Report } from "./report.js";
-import { type Located, Site } from "./site.js";
-import { type Dialect, SourceFile } from "./source-file.js";
+import { Report } from "../diagnostic.js";
+import { conform } from "./conform.js";
+import { type Dialect, type Located, Site, SourceFile } from "./site.js";
 import { type Fault, QUOTE_THE_VALUE, readTokens } from "./tokens.js";
 import { ValueReader } from "./values.js";
 
@@ -89,4 +90,22 @@ function syntaxFault(file: SourceFile, { code, message, pos: [start, end] }: YAM
   const before = file.text.slice(Math.max(0, start - 200), start);
   const isInValue = /: [^\n]*$/.test(before);
   return { start, end, message: `invalid YAML: ${reason}`, help: isInValue ? QUOTE_THE_VALUE : undefined };
+}
+
+export interface Documents<T> {
+  /** Empty if the file has any error. */
+  readonly documents: Located<T>[];
+  /** Also receives what is later reported at the documents' sites. */
+  readonly report: Report;
+}
+
+/**
+ * Reads a YAML or JSON file as policies are read, and checks its documents against a schema.
+ * A union of objects is told apart by its first constant property; a `title` is a noun phrase for messages.
+ */
+export function readDocuments<T extends TSchema>(file: PolicyFile, schema: T): Documents<Static<T>> {
+  const report = new Report();
+  const { documents = [] } = parseFile(file, report) ?? {};
+  for (const document of documents) conform(document, schema);
+  return { documents: report.errors === 0 ? documents : [], report };
 }

@@ -1,7 +1,7 @@
 import { CST, Lexer, Parser } from "yaml";
 import { quoted } from "../../protocol/printable.js";
 import { MAX_FILE_DOCUMENTS, MAX_FILE_TOKENS, MAX_NESTING } from "../bounds.js";
-import type { SourceFile, Span } from "./source-file.js";
+import type { SourceFile, Span } from "./site.js";
 
 export interface Fault extends Span {
   readonly message: string;

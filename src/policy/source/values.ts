@@ -12,9 +12,7 @@ import { isJsonObject, type Json } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
 import { MAX_FILE_SIZE, MAX_NESTING } from "../bounds.js";
 import { didYouMean } from "../wording.js";
-import { misreading } from "./scalar.js";
-import type { Place } from "./site.js";
-import { detached, type SourceFile, type Span } from "./source-file.js";
+import { detached, type Place, type SourceFile, type Span } from "./site.js";
 import { QUOTE_THE_VALUE, TOO_DEEP } from "./tokens.js";
 
 export interface Placed {
@@ -185,4 +183,32 @@ function unreadable({ start, end }: Span): Placed {
 
 function spanOf({ range }: ParsedNode): Span {
   return { start: range[0], end: range[1] };
+}
+
+export interface Misreading {
+  readonly message: string;
+  readonly help: string;
+}
+
+/** Why YAML's value for a scalar cannot be trusted to be what its author meant, if it cannot. */
+function misreading({ value, source }: Scalar.Parsed): Misreading | undefined {
+  if (typeof value === "string" && !value.isWellFormed()) {
+    return { message: "the text has a lone surrogate", help: "write the whole character" };
+  }
+  if (typeof value !== "number") return undefined;
+  const help = "put it in quotes if it is text";
+  if (!Number.isFinite(value)) return { message: `${quoted(source)} is not a finite number`, help };
+  const magnitude = Math.abs(value);
+  // The same bound as for requests: from 1e21 up, an exponent marks a number as inexact.
+  if (magnitude > Number.MAX_SAFE_INTEGER && (magnitude < 1e21 || !/^-?[\d.]+e/i.test(source))) {
+    return { message: `${quoted(source)} is past 2^53 and would lose digits`, help };
+  }
+  // Postcodes, phone numbers and addresses look like these.
+  if (/^(?:\+|-?0[\dxo])/.test(source)) {
+    return {
+      message: `YAML reads ${quoted(source)} as the number ${value}`,
+      help: `${help}, or write ${value}`,
+    };
+  }
+  return undefined;
 }

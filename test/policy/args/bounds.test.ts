@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compilePattern } from "../../../src/policy/args/pattern.js";
+import { compilePattern } from "../../../src/policy/args/formats.js";
 import { resetBudget, stepsSpent } from "../../../src/policy/args/budget.js";
 import { checkValue, ref } from "./schemas.js";
 
