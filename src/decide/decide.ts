@@ -37,19 +37,17 @@ export async function decide(
     const id = randomUUID();
     const request = validate(policy, call, body, phase);
     let gathered: Gathered | undefined;
-    const answer =
-      request.kind === "invalid"
-        ? request.stop
-        : await repeatOnConflict(parts, call, async () => {
-            const facts = await gatherFacts(parts, request, deadline, gathered);
-            if (facts.kind === "stop") return facts;
-            gathered = facts;
-            const evaluated = evaluateRules(request, facts);
-            const redacted =
-              evaluated.kind === "stop" ? evaluated : await redact(parts, evaluated, facts, deadline);
-            if (redacted.kind === "stop") return await commitScores(parts, call, request, facts, redacted);
-            return await commit(parts, call, id, redacted, facts);
-          });
+    const answer = await repeatOnConflict(parts, call, async () => {
+      if (request.kind === "invalid") return request.stop;
+      const facts = await gatherFacts(parts, request, deadline, gathered);
+      if (facts.kind === "stop") return facts;
+      gathered = facts;
+      const evaluated = evaluateRules(request, facts);
+      if (evaluated.kind === "stop") return commitScores(parts, call, request, facts, evaluated);
+      const redacted = await redact(parts, evaluated, facts, deadline);
+      if (redacted.kind === "stop") return commitScores(parts, call, request, facts, redacted);
+      return commit(parts, call, id, redacted, facts);
+    });
     drafts.push({ id, policy, request, gathered, answer });
     if (drafts.length === bodies.length || isLast?.(answer.reply.outcome)) break;
     await pause();

@@ -5,11 +5,12 @@ import { localCall, phaseIn } from "../decide/index.js";
 import { actingAs, LOCAL_ADMIN, LOCAL_CALLER, newToken } from "../identity/index.js";
 import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
 import { conformTo } from "../protocol/conform.js";
-import type { ApprovalStatus } from "../protocol/constants.js";
+import type { ApprovalStatus, RunStatus } from "../protocol/constants.js";
 import { EmergencyStart, type EmergencyState } from "../protocol/emergency.js";
 import { ExplainRequest, type Explanation } from "../protocol/explanation.js";
 import { describeFault } from "../protocol/fault.js";
 import { Refusal } from "../protocol/refusal.js";
+import { Resolution, type Run, type RunPage } from "../protocol/run.js";
 import { EmbeddedTransport } from "./embedded.js";
 import { Engine } from "./engine.js";
 import { type CatalogSettings, openCatalog } from "./open-catalog.js";
@@ -36,6 +37,15 @@ export interface EmbeddedEngine extends Client {
     list(options?: { status?: ApprovalStatus; limit?: number; after?: string }): Promise<ApprovalPage>;
     approve(id: string, comment?: string): Promise<Approval | ApprovalState>;
     reject(id: string, comment?: string): Promise<Approval | ApprovalState>;
+  };
+  runs: {
+    list(options?: {
+      status?: RunStatus;
+      session?: string;
+      limit?: number;
+      after?: string;
+    }): Promise<RunPage>;
+    resolve(id: string, resolution: Resolution): Promise<Run>;
   };
   emergencies: {
     start(name: string, start: EmergencyStart): Promise<EmergencyState>;
@@ -78,6 +88,7 @@ const DEFAULTS = {
   metrics: undefined,
 } satisfies Record<keyof EngineOptions, unknown>;
 
+const asResolution = conformTo(Resolution);
 const asStart = conformTo(EmergencyStart);
 const asExplainRequest = conformTo(ExplainRequest);
 
@@ -134,6 +145,11 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
       list: ({ status, limit = 50, after } = {}) => engine.approvals.list(status, { limit, after }),
       approve: (id, comment) => vote("approve", id, comment),
       reject: (id, comment) => vote("reject", id, comment),
+    },
+    runs: {
+      list: ({ status, session, limit = 50, after } = {}) =>
+        engine.runs.list({ status, session }, { limit, after }),
+      resolve: async (id, resolution) => engine.runs.resolve(id, LOCAL_ADMIN, asResolution(resolution)),
     },
     emergencies: {
       start: async (name, start) => engine.emergencies.start(name, LOCAL_ADMIN, asStart(start)),

@@ -42,3 +42,8 @@ test("every whole policy in the manual loads without a diagnostic", async () => 
   for (const policy of policies)
     expect((await loadPolicy({ bundle: [policy] })).diagnostics.map(formatDiagnostic)).toEqual([]);
 });
+
+test("the architecture page quotes the life of a request as it is in the source", () => {
+  const quoted = /```ts\n(export async function decide[^]*?)```/.exec(read("docs/architecture.md"))?.[1];
+  expect(read("src/decide/decide.ts")).toContain(quoted ?? "a quotation");
+});

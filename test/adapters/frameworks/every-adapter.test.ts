@@ -1,13 +1,12 @@
 import { once } from "node:events";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { startProxy } from "../../support/proxy.js";
 import { ai } from "./hosts/ai.js";
 import { fastify } from "./hosts/fastify.js";
 import type { Call, Host } from "./hosts/host.js";
 import { langchain } from "./hosts/langchain.js";
 import { openaiAgents } from "./hosts/openai-agents.js";
-import { EMAIL, eventually, openGate, openShop, refundOf } from "./shop.js";
+import { EMAIL, embedded, eventually, openShop, overHttp, refundOf } from "./shop.js";
 
 const AGENTS: [string, Host][] = [
   ["LangChain", langchain(false)],
@@ -26,18 +25,15 @@ const explode = () => {
   throw new Error("internal detail");
 };
 
-async function gateThroughProxy(url: string, timeoutMs?: number) {
-  const proxy = await startProxy(Number(new URL(url).port));
-  onTestFinished(() => proxy.stop());
-  const gate = openGate(`http://127.0.0.1:${proxy.port}`, timeoutMs);
-  // These run last to first, so the gate can deliver its reports as it closes.
-  onTestFinished(() => proxy.resume());
-  return { proxy, gate };
-}
+const overBoth = (hosts: [string, Host][]) =>
+  hosts.flatMap(([name, host]) => [
+    [`${name}, over HTTP`, host, overHttp] as const,
+    [`${name}, embedded`, host, embedded] as const,
+  ]);
 
-describe.each(HOSTS)("%s", (_name, host) => {
+describe.each(overBoth(HOSTS))("%s", (_name, host, connect) => {
   test("an allow runs the tool once, with its defaults checked, on one decision", async () => {
-    const { refund, options, body, list, service } = await openShop();
+    const { refund, options, body, list, service } = await openShop(connect);
     const { told } = await host([refund], options, [refundOf(25)]);
     expect(body.mock.calls.map(([args]) => args)).toEqual([{ amount: 25, currency: "EUR", note: "" }]);
     expect(told).toEqual({ call_1: "Refunded 25." });
@@ -46,14 +42,14 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("the tool gets the redacted arguments", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     await host([refund], options, [{ ...refundOf(25), args: { amount: 25, note: `Write to ${EMAIL}` } }]);
     expect(body).toHaveBeenCalledOnce();
     expect(body.mock.calls[0]?.[0].note).toMatch(/^Write to [^@]+$/);
   });
 
   test("a deny runs nothing and gives away no rule", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     const { told, shown } = await host([refund], options, [refundOf(20_000)]);
     expect(body).not.toHaveBeenCalled();
     expect(told.call_1).toContain("was denied and did not run");
@@ -61,7 +57,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a pending approval runs nothing", async () => {
-    const { refund, options, body, approvals } = await openShop();
+    const { refund, options, body, approvals } = await openShop(connect);
     const { told } = await host([refund], { ...options, pause: false }, [refundOf(500)]);
     expect(body).not.toHaveBeenCalled();
     expect(told.call_1).toContain("is waiting for approval and has not run");
@@ -69,7 +65,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a missing argument that only the policy requires runs nothing", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     const lax = { ...refund, schema: z.object({ amount: z.number() }) };
     const { told } = await host([lax], options, [refundOf(25)]);
     expect(body).not.toHaveBeenCalled();
@@ -77,7 +73,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a missing argument that the tool requires runs nothing, and asks nothing", async () => {
-    const { refund, options, body, results } = await openShop();
+    const { refund, options, body, results } = await openShop(connect);
     const { told } = await host([refund], options, [{ ...refundOf(25), args: {} }]);
     expect(body).not.toHaveBeenCalled();
     expect(told.call_1).toMatch(/error|invalid/i);
@@ -87,7 +83,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   test.each(["subject", "resource"])(
     "a throw in `%s` runs nothing, and only the host sees its text",
     async (part) => {
-      const { refund, options, body, results } = await openShop();
+      const { refund, options, body, results } = await openShop(connect);
       const { told } = await host([refund], { ...options, [part]: explode }, [refundOf(25)]);
       expect(body).not.toHaveBeenCalled();
       expect(told.call_1).toContain("could not be checked and did not run");
@@ -97,8 +93,8 @@ describe.each(HOSTS)("%s", (_name, host) => {
   );
 
   test("a throw inside the gate runs nothing", async () => {
-    const { refund, options, body, service } = await openShop();
-    const gate = openGate(service.url, undefined, { token: explode, onDecision: explode });
+    const { refund, options, body, throwingGate } = await openShop(connect);
+    const gate = await throwingGate();
     const { told, shown } = await host([refund], { ...options, gate, onResult: explode }, [refundOf(25)]);
     expect(body).not.toHaveBeenCalled();
     expect(told.call_1).toContain("could not be checked and did not run");
@@ -106,37 +102,37 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a dead service runs nothing", async () => {
-    const { refund, options, body, service } = await openShop();
-    const { proxy, gate } = await gateThroughProxy(service.url);
-    proxy.refuse();
+    const { refund, options, body, fragileGate } = await openShop(connect);
+    const { outage, gate } = await fragileGate();
+    outage.refuse();
     const { told } = await host([refund], { ...options, gate }, [refundOf(25)]);
     expect(body).not.toHaveBeenCalled();
     expect(told.call_1).toContain("could not be checked and did not run");
   });
 
   test("a slow service runs nothing", async () => {
-    const { refund, options, body, service } = await openShop();
-    const { proxy, gate } = await gateThroughProxy(service.url, 100);
-    proxy.hold();
+    const { refund, options, body, fragileGate } = await openShop(connect);
+    const { outage, gate, whenLate } = await fragileGate(100);
+    outage.hold();
     const { told } = await host([refund], { ...options, gate }, [refundOf(25)]);
-    proxy.resume();
+    outage.resume();
     await gate.close();
     expect(body).not.toHaveBeenCalled();
-    expect(told.call_1).toContain("did not answer in time");
+    expect(told.call_1).toContain(whenLate);
   });
 
   test("a fallback stands in during an outage, and never for a deny", async () => {
-    const { refund, options, body, service } = await openShop();
-    const { proxy, gate } = await gateThroughProxy(service.url);
+    const { refund, options, body, fragileGate } = await openShop(connect);
+    const { outage, gate } = await fragileGate();
     const degraded = { ...options, gate, fallbacks: { refund: { value: "Try the desk." } } };
     expect((await host([refund], degraded, [refundOf(20_000)])).told.call_1).toContain("denied");
-    proxy.refuse();
+    outage.refuse();
     expect((await host([refund], degraded, [refundOf(25)])).told.call_1).toBe("Try the desk.");
     expect(body).not.toHaveBeenCalled();
   });
 
   test("an abort while waiting runs nothing, though the approval comes", async () => {
-    const { refund, options, body, approvals, results, service, list } = await openShop();
+    const { refund, options, body, approvals, results, service, list } = await openShop(connect);
     const abort = new AbortController();
     const turn = host([refund], { ...options, ...WAIT }, [refundOf(500)], abort.signal).catch(() => {});
     await eventually(() => expect(approvals).toHaveLength(1));
@@ -149,7 +145,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("parallel calls wait for separate approvals", async () => {
-    const { refund, options, body, approvals, service, list } = await openShop();
+    const { refund, options, body, approvals, service, list } = await openShop(connect);
     const turn = host([refund], { ...options, ...WAIT }, [refundOf(500, "a"), refundOf(600, "b")]);
     await eventually(() => expect(new Set(approvals).size).toBe(2));
     const idOf = async (amount: number) =>
@@ -165,7 +161,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("of two cancelled siblings, the dispatched one may have happened and the other did not run", async () => {
-    const { refund, options, body, approvals, results, list } = await openShop();
+    const { refund, options, body, approvals, results, list } = await openShop(connect);
     body.mockImplementation((_args, signal) => once(signal!, "abort").then(() => signal!.throwIfAborted()));
     const abort = new AbortController();
     const calls = [refundOf(25, "started"), refundOf(500, "waiting")];
@@ -186,7 +182,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a call id runs once", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     await host([refund], options, [refundOf(25)]);
     const { told } = await host([refund], options, [refundOf(25)]);
     expect(body).toHaveBeenCalledOnce();
@@ -194,7 +190,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a call counts once in its session", async () => {
-    const { options, body } = await openShop();
+    const { options, body } = await openShop(connect);
     const tools = [{ name: "once", schema: z.object({}), body }];
     for (const id of ["a", "b"])
       await host(tools, { ...options, session: "chat" }, [{ id, name: "once", args: {} }]);
@@ -202,7 +198,7 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 
   test("a tool that throws leaves its run unknown", async () => {
-    const { refund, options, body, list } = await openShop();
+    const { refund, options, body, list } = await openShop(connect);
     body.mockImplementation(explode);
     await host([refund], options, [refundOf(25)]);
     expect(await list("runs", "outcome_unknown")).toHaveLength(1);
@@ -215,14 +211,14 @@ describe.each(HOSTS)("%s", (_name, host) => {
     const lookup = { name: "lookup", schema: LOOKUP, progress, body: () => `Last part: ${EMAIL}` };
 
     test("is withheld whole", async () => {
-      const { options } = await openShop();
+      const { options } = await openShop(connect);
       const { told, shown } = await host([lookup], options, [lookupOf(true)]);
       expect(told.call_1).toContain("Its result is withheld by policy.");
       expect(shown).not.toMatch(/First part|Last part|kept\.|customer\.example/);
     });
 
     test("is shown and stored only as it was released", async () => {
-      const { options } = await openShop();
+      const { options } = await openShop(connect);
       const { told, shown } = await host([lookup], options, [lookupOf(false)]);
       expect(told.call_1).toMatch(/Last part: [^@]+$/);
       expect(shown).toContain("Last part");
@@ -230,16 +226,16 @@ describe.each(HOSTS)("%s", (_name, host) => {
     });
 
     test("is withheld when the service dies before it is checked", async () => {
-      const { options, service } = await openShop();
-      const { proxy, gate } = await gateThroughProxy(service.url);
-      const dying = { ...lookup, body: () => (proxy.refuse(), "Last part") };
+      const { options, fragileGate } = await openShop(connect);
+      const { outage, gate } = await fragileGate();
+      const dying = { ...lookup, body: () => (outage.refuse(), "Last part") };
       const { told, shown } = await host([dying], { ...options, gate }, [lookupOf(false)]);
       expect(told.call_1).toContain("withheld because it could not be checked");
       expect(shown).not.toMatch(/First part|Last part/);
     });
 
     test("does not get out in an error", async () => {
-      const { options } = await openShop();
+      const { options } = await openShop(connect);
       const failing = { ...lookup, body: () => Promise.reject(new Error(`No order for ${EMAIL}`)) };
       const { told, shown } = await host([failing], options, [lookupOf(false)]);
       expect(told.call_1).toMatch(/No order for|The action failed/);
@@ -248,9 +244,9 @@ describe.each(HOSTS)("%s", (_name, host) => {
   });
 });
 
-describe.each(AGENTS)("%s", (_name, host) => {
+describe.each(overBoth(AGENTS))("%s", (_name, host, connect) => {
   test("a tool that throws is not to be repeated, and the model hears nothing else", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     body.mockImplementation(explode);
     const { told } = await host([refund], options, [refundOf(25)]);
     expect(told.call_1).toMatch(
@@ -259,7 +255,7 @@ describe.each(AGENTS)("%s", (_name, host) => {
   });
 
   test("a call that is cancelled after an early allow may have happened", async () => {
-    const { refund, options, body, list } = await openShop();
+    const { refund, options, body, list } = await openShop(connect);
     const abort = new AbortController();
     body.mockImplementation((_args, signal) => (abort.abort(), signal!.throwIfAborted()));
     await host([refund], options, [refundOf(25)], abort.signal).catch(() => {});
@@ -268,7 +264,7 @@ describe.each(AGENTS)("%s", (_name, host) => {
   });
 
   test("a pending approval pauses the framework, and the call runs once after the vote", async () => {
-    const { refund, options, body, approvals, service } = await openShop();
+    const { refund, options, body, approvals, service } = await openShop(connect);
     const turn = await host([refund], options, [refundOf(500)]);
     expect(turn).toMatchObject({ paused: ["call_1"], told: {} });
     expect(body).not.toHaveBeenCalled();
@@ -278,7 +274,7 @@ describe.each(AGENTS)("%s", (_name, host) => {
   });
 
   test("the framework's own approval runs nothing", async () => {
-    const { refund, options, body } = await openShop();
+    const { refund, options, body } = await openShop(connect);
     const { told, paused } = await (await host([refund], options, [refundOf(500)])).resume();
     expect(body).not.toHaveBeenCalled();
     // LangGraph can pause again. The others cannot, and tell the model.
@@ -286,7 +282,7 @@ describe.each(AGENTS)("%s", (_name, host) => {
   });
 
   test("paused calls have separate approvals, and their sibling runs once", async () => {
-    const { refund, options, body, approvals, service } = await openShop();
+    const { refund, options, body, approvals, service } = await openShop(connect);
     const turn = await host([refund], options, [refundOf(500, "a"), refundOf(600, "b"), refundOf(25, "c")]);
     expect(turn.paused.sort()).toEqual(["a", "b"]);
     expect(new Set(approvals).size).toBe(2);
