@@ -917,7 +917,7 @@ paths:
   /policies:
     get:
       operationId: listVersions
-      summary: List the published versions
+      summary: List the published versions, and what each replica enforces
       description: Needs the role `admin`.
       tags:
         - Policies
@@ -978,7 +978,8 @@ paths:
   /policies/{version}:
     get:
       operationId: getVersion
-      summary: Show a version with its files. Its hash, a prefix of that, `active` or `shadow` names it
+      summary: Show a version with its files. Its hash, a decision's `policyVersion`, a prefix of either, `active`
+        or `shadow` names it
       description: Needs the role `admin`.
       tags:
         - Policies
@@ -1053,7 +1054,7 @@ paths:
   /policies/{version}/activate:
     post:
       operationId: activateVersion
-      summary: Enforce a version on every replica
+      summary: Make a version the active one, and tell which replicas have taken it
       description: Needs the role `admin`.
       tags:
         - Policies
@@ -1065,6 +1066,12 @@ paths:
           required: true
           schema:
             type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Activation"
       responses:
         "200":
           description: Understood.
@@ -1161,6 +1168,12 @@ paths:
         - Policies
       security:
         - bearer: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Activation"
       responses:
         "200":
           description: Understood.
@@ -1189,6 +1202,12 @@ paths:
         - Policies
       security:
         - bearer: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Unshadowing"
       responses:
         "200":
           description: Understood.
@@ -1239,7 +1258,7 @@ paths:
   /emergencies/{name}/start:
     post:
       operationId: startEmergency
-      summary: Start an emergency, with one of its roles
+      summary: Start an emergency, with one of its roles. A second start shortens no earlier one
       description: Needs a credential.
       tags:
         - Emergencies
@@ -1296,7 +1315,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: "#/components/schemas/Remark"
+              $ref: "#/components/schemas/EmergencyEnd"
       responses:
         "200":
           description: Understood.
@@ -1460,6 +1479,18 @@ components:
       scheme: bearer
       description: A credential's token, or an OIDC JWT.
   schemas:
+    Activation:
+      additionalProperties: false
+      type: object
+      properties:
+        expect:
+          description: The active version, or null for none. The answer is 409 if that no longer holds.
+          anyOf:
+            - type: string
+            - type: "null"
+        force:
+          description: Makes the change even if it drops an emergency in force.
+          type: boolean
     Allow:
       type: object
       required:
@@ -1849,6 +1880,18 @@ components:
                 - completed
                 - failed
                 - outcome_unknown
+    EmergencyEnd:
+      additionalProperties: false
+      type: object
+      properties:
+        comment:
+          maxLength: 2000
+          type: string
+        expect:
+          description: The emergency's `active.startedAt`, or null for none. The answer is 409 if that no longer holds.
+          anyOf:
+            - type: string
+            - type: "null"
     EmergencyList:
       type: object
       required:
@@ -1895,6 +1938,7 @@ components:
         maxDurationMs:
           type: integer
         active:
+          description: "`startedAt` is that of the latest start. The rest is of the one that lasts longest."
           type: object
           required:
             - by
@@ -1912,6 +1956,27 @@ components:
             endsAt:
               description: RFC 3339
               type: string
+            starts:
+              description: Each start in force, the earliest first.
+              type: array
+              items:
+                type: object
+                required:
+                  - by
+                  - reason
+                  - startedAt
+                  - endsAt
+                properties:
+                  by:
+                    type: string
+                  reason:
+                    type: string
+                  startedAt:
+                    description: RFC 3339
+                    type: string
+                  endsAt:
+                    description: RFC 3339
+                    type: string
     ExplainRequest:
       additionalProperties: false
       type: object
@@ -2365,12 +2430,52 @@ components:
         previous:
           description: What a rollback would activate.
           type: string
+        replicas:
+          description: What each enforces. The one that answers is first.
+          type: array
+          items:
+            $ref: "#/components/schemas/Replica"
     Remark:
       additionalProperties: false
       type: object
       properties:
         comment:
           maxLength: 2000
+          type: string
+    Replica:
+      type: object
+      required:
+        - id
+        - source
+        - status
+        - seenAt
+      properties:
+        id:
+          description: Its host's name, and a suffix that is new at each start.
+          type: string
+        source:
+          type: string
+          enum:
+            - files
+            - store
+        status:
+          type: string
+          enum:
+            - current
+            - behind
+            - failed
+            - silent
+        version:
+          description: The bundle that it enforces.
+          type: string
+        policyVersion:
+          description: The same, with its floor.
+          type: string
+        problem:
+          description: Why a change did not load there.
+          type: string
+        seenAt:
+          description: RFC 3339
           type: string
     Requirement:
       type: object
@@ -2685,6 +2790,15 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+    Unshadowing:
+      additionalProperties: false
+      type: object
+      properties:
+        expect:
+          description: The shadow version, or null for none. The answer is 409 if that no longer holds.
+          anyOf:
+            - type: string
+            - type: "null"
     Version:
       type: object
       required:
@@ -2738,6 +2852,14 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/PolicyFile"
+        policyVersion:
+          description: Given if that is what named it.
+          type: string
+        floor:
+          description: The floor of that `policyVersion`.
+          type: array
+          items:
+            $ref: "#/components/schemas/PolicyFile"
     VersionDiff:
       type: object
       required:
@@ -2767,6 +2889,11 @@ components:
         previous:
           description: What a rollback would activate.
           type: string
+        replicas:
+          description: What each enforces. The one that answers is first.
+          type: array
+          items:
+            $ref: "#/components/schemas/Replica"
         source:
           type: string
           enum:

@@ -146,6 +146,16 @@ groups:
           summary: An emergency is in force.
           runbook_url: docs/runbook.md#failshutemergencyinforce
 
+      # A replica can count a drop as it starts, before its first scrape, and `increase` would miss that.
+      - alert: FailshutEmergencyDropped
+        expr: |
+          increase(failshut_emergency_drops_total[15m]) > 0
+            or (failshut_emergency_drops_total > 0 and time() - process_start_time_seconds < 15 * 60)
+        labels: { severity: critical }
+        annotations:
+          summary: A replica has loaded a policy that drops an emergency in force.
+          runbook_url: docs/runbook.md#failshutemergencydropped
+
       - alert: FailshutApprovalsWaiting
         expr: max by (job) (failshut_approval_longest_wait_seconds) > 30 * 60
         for: 2m

@@ -2,7 +2,14 @@ import type { ReportedStatus } from "../protocol/constants.js";
 import type { Outcome, ReasonCode } from "../protocol/reasons.js";
 
 /** What the trail holds. No event has a place for args, results, properties or tokens. */
-export type AuditEvent = DecisionEvent | VoteEvent | RunEvent | PolicyEvent | ShadowEvent | EmergencyEvent;
+export type AuditEvent =
+  | DecisionEvent
+  | VoteEvent
+  | RunEvent
+  | PolicyEvent
+  | ShadowEvent
+  | EmergencyEvent
+  | IntentEvent;
 
 /** What the trail, but not the caller, is told about a decision. */
 export interface DecisionDetail {
@@ -79,6 +86,8 @@ export interface PolicyEvent {
   readonly version: string | undefined;
   readonly policyVersion?: string | undefined;
   readonly by?: string | undefined;
+  /** The emergencies in force that a forced change dropped. */
+  readonly dropped?: readonly string[] | undefined;
 }
 
 export interface ShadowEvent {
@@ -95,9 +104,23 @@ export interface ShadowEvent {
 export interface EmergencyEvent {
   readonly event: "emergency";
   readonly id: string;
-  readonly change: "started" | "ended";
+  /** `dropped` is one replica loading a policy that lacks an emergency in force. The others are people's changes. */
+  readonly change: "started" | "ended" | "dropped";
   readonly name: string;
-  readonly by: string;
-  readonly reason: string | undefined;
-  readonly endsAt: string | undefined;
+  readonly by?: string | undefined;
+  readonly reason?: string | undefined;
+  readonly endsAt?: string | undefined;
+}
+
+/** Someone is about to try a change. It was made if a later line has the same `id`. */
+export interface IntentEvent {
+  readonly event: "intent";
+  readonly id: string;
+  readonly operation: string;
+  readonly by: string | undefined;
+  /** What is to be changed, under the field that the later line has for it. */
+  readonly approval?: string | undefined;
+  readonly run?: string | undefined;
+  readonly version?: string | undefined;
+  readonly name?: string | undefined;
 }

@@ -1,36 +1,27 @@
 import { randomUUID } from "node:crypto";
 import type { Journal } from "../audit/journal.js";
-import {
-  checkFloor,
-  type Diagnostic,
-  formatDiagnostic,
-  isError,
-  loadPolicy,
-  type Policy,
-} from "../policy/index.js";
-import { pauseEvery } from "../protocol/pause.js";
+import type { Policy } from "../policy/index.js";
 import type { PolicyFile } from "../protocol/version.js";
-import type { BundleSource } from "./sources.js";
+import { type Store, VersionRecords } from "../state/index.js";
+import { BundleError, faultInFloor, join } from "./bundles.js";
+import { type Enforced, Reporter } from "./reporter.js";
+import { type Bundle, type BundleSource, FolderSource, storeSource, type Wanted } from "./sources.js";
 
-const POLL_MS = 400;
-export const LOAD_SLICE_MS = 2;
-const MAX_DIAGNOSTICS_SHOWN = 50;
+const POLL_MS = 1000;
+/** One save in an editor gives several notices. */
+const AFTER_NOTICE_MS = 50;
 
 /** Each is joined with the floor. */
 export interface Policies {
   readonly active: Policy | undefined;
   readonly shadow: Policy | undefined;
 }
-type Slot = keyof Policies;
-
-/** A bundle cannot be used. The message is for its author. */
-export class BundleError extends Error {
-  override readonly name = "BundleError";
-}
 
 export interface CatalogOptions {
-  readonly source: BundleSource;
-  readonly floor: BundleSource | undefined;
+  /** A folder, or `store`. */
+  readonly policies: string;
+  readonly floor: string | undefined;
+  readonly store: Store;
   readonly journal: Journal;
   /** Reasons, besides its own errors, why a policy cannot be used on this server. */
   readonly objections: (policy: Policy) => string[];
@@ -39,68 +30,92 @@ export interface CatalogOptions {
   readonly onWarnings: (text: string) => void;
   /** Called once for each change that could not be loaded. */
   readonly onFailure: (message: string) => void;
+  /** Called for each emergency in force that a new policy drops. */
+  readonly onDropped: (emergency: string) => void;
 }
 
-/** Follows a source, and swaps in each bundle whole, once it has loaded without an error. */
+type Use = "active" | "shadow" | "lastGood";
+
+/** Follows a bundle's source and the floor, and swaps in each policy whole, once it has loaded without an error. */
 export class Catalog {
   policies: Policies = { active: undefined, shadow: undefined };
-  /** The source holds a change that could not be loaded. */
-  stale = false;
+  readonly reporter: Reporter;
   private readonly options: CatalogOptions;
-  private readonly tried: Record<Slot, { name: string | undefined; failure?: Error }> = {
-    active: { name: undefined },
-    shadow: { name: undefined },
-  };
-  private floor: { name: string | undefined; files: PolicyFile[] } | undefined;
-  private reported: string | undefined;
-  private refreshing: Promise<void> = Promise.resolve();
+  private readonly bundles: BundleSource;
+  private readonly floors: BundleSource | undefined;
+  /** The latest floor without an error. */
+  private floor: Bundle | undefined;
+  private checkedFloor: { readonly name: string; readonly fault: BundleError | undefined } | undefined;
+  /** What the active policy was made from. */
+  private enforced: { readonly bundle: Bundle; readonly floor: Bundle | undefined } | undefined;
+  private readonly compiled = new Map<
+    Use,
+    { readonly name: string; readonly result: Policy | BundleError }
+  >();
+  private outcome: Pick<Enforced, "tried" | "problem"> = {};
+  private following: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
+  private noticed = false;
+  private isOpen = false;
   private closed = false;
 
   private constructor(options: CatalogOptions) {
+    const { policies, floor, store } = options;
+    const folder = (path: string): BundleSource => new FolderSource(path, () => this.notice());
     this.options = options;
+    this.bundles = policies === "store" ? storeSource(new VersionRecords(store)) : folder(policies);
+    this.floors = floor === undefined ? undefined : folder(floor);
+    this.reporter = new Reporter(
+      store,
+      () => ({
+        source: this.source,
+        policy: this.policies.active,
+        floor: this.enforced?.floor?.files,
+        ...this.outcome,
+      }),
+      (name) => {
+        options.journal.note({ event: "emergency", id: randomUUID(), change: "dropped", name });
+        options.onDropped(name);
+      },
+    );
   }
 
   /** Rejects if a folder does not load. A published bundle that does not can be replaced while the service runs. */
   static async open(options: CatalogOptions): Promise<Catalog> {
     const catalog = new Catalog(options);
-    if (options.source.kind === "files") {
-      await catalog.follow();
-    } else {
-      const floor = await catalog.readFloor();
-      if (floor) throwOnErrors(await checkFloor(floor.files));
-      await catalog.refresh();
+    try {
+      await catalog.followFloor(false);
+      if (catalog.source === "files") await catalog.followBundles(await catalog.bundles.look(false));
+    } catch (error) {
+      await catalog.close();
+      throw error;
     }
-    catalog.poll();
+    await catalog.poll();
+    catalog.isOpen = true;
     return catalog;
   }
 
   get source(): BundleSource["kind"] {
-    return this.options.source.kind;
+    return this.bundles.kind;
   }
 
-  /** Catches up with the source. Never rejects. */
-  refresh(): Promise<void> {
-    this.refreshing = this.refreshing
-      .then(() => this.follow())
-      .then(
-        () => this.report(undefined),
-        (error: unknown) => this.report(error instanceof Error ? error.message : String(error)),
-      )
-      .catch(() => {});
-    return this.refreshing;
+  /** A source holds a change that could not be loaded. */
+  get stale(): boolean {
+    return this.outcome.problem !== undefined;
+  }
+
+  /** Catches up with the sources, and reports that. Never rejects. */
+  async refresh(): Promise<void> {
+    await this.follow(true);
+    await this.reporter.report();
   }
 
   /** A bundle joined with this server's floor. Rejects with a `BundleError`. */
   async compile(bundle: readonly PolicyFile[]): Promise<Policy> {
-    const sources = { bundle, floor: this.floor?.files };
-    // No request waits for the first load, which is quicker in place.
-    const pause = this.timer && pauseEvery(LOAD_SLICE_MS);
-    const { policy, diagnostics } = await loadPolicy(sources, { pause });
-    if (policy === undefined) throw new BundleError(describe(diagnostics));
+    const { policy, warnings } = await join(bundle, this.floor?.files, this.isOpen);
     const objections = this.options.objections(policy);
     if (objections.length > 0) throw new BundleError(objections.join("\n"));
-    if (diagnostics.length > 0) this.options.onWarnings(describe(diagnostics));
+    if (warnings !== "") this.options.onWarnings(warnings);
     await this.options.prepare(policy);
     return policy;
   }
@@ -108,73 +123,119 @@ export class Catalog {
   async close(): Promise<void> {
     this.closed = true;
     clearTimeout(this.timer);
-    await this.refreshing;
+    await this.following;
+    this.bundles.close();
+    this.floors?.close();
+    await this.reporter.close();
   }
 
-  private poll(): void {
-    if (!this.closed)
-      this.timer = setTimeout(() => void this.refresh().then(() => this.poll()), POLL_MS).unref();
+  private async poll(): Promise<void> {
+    this.timer = undefined;
+    this.noticed = false;
+    await this.follow(false);
+    if (!this.closed) await this.reporter.report();
+    this.schedule();
   }
 
-  private async follow(): Promise<void> {
-    const floor = await this.readFloor();
-    const wanted = await this.options.source.look();
-    for (const slot of ["active", "shadow"] as const) {
-      const bundle = wanted[slot];
-      const name = bundle && `${bundle} ${floor?.name}`;
-      if (name === this.tried[slot].name) continue;
-      const files = bundle === undefined ? undefined : await this.options.source.read(bundle);
-      try {
-        this.swap(slot, files && (await this.compile(files)));
-        this.tried[slot] = { name };
-      } catch (error) {
-        if (!(error instanceof BundleError)) throw error;
-        this.tried[slot] = { name, failure: error };
-        if (slot === "shadow") this.swap(slot, undefined);
-      }
+  private schedule(): void {
+    if (this.closed) return;
+    this.timer = setTimeout(() => void this.poll(), this.noticed ? AFTER_NOTICE_MS : POLL_MS).unref();
+  }
+
+  private notice(): void {
+    if (this.noticed) return;
+    this.noticed = true;
+    // Without a timer a poll is under way, and its end sets the next.
+    if (this.timer === undefined) return;
+    clearTimeout(this.timer);
+    this.schedule();
+  }
+
+  private follow(thorough: boolean): Promise<void> {
+    this.following = this.following
+      .then(async () => {
+        const before = this.outcome.problem;
+        const { problem } = (this.outcome = await this.followBoth(thorough));
+        if (problem !== undefined && problem !== before) this.options.onFailure(problem);
+      })
+      .catch(() => {});
+    return this.following;
+  }
+
+  /** A broken floor holds back the bundle, which may count on it. A broken bundle never holds back the floor. */
+  private async followBoth(thorough: boolean): Promise<typeof this.outcome> {
+    const [floor, wanted] = await Promise.allSettled([
+      this.followFloor(thorough),
+      this.bundles.look(thorough),
+    ]);
+    const tried = wanted.status === "fulfilled" ? wanted.value.active?.name : undefined;
+    if (floor.status === "rejected")
+      return { tried, problem: `The floor does not load. ${messageOf(floor.reason)}` };
+    try {
+      if (wanted.status === "rejected") throw wanted.reason;
+      await this.followBundles(wanted.value);
+      return { tried };
+    } catch (error) {
+      // If the floor does not go with this bundle either, the error at hand says why.
+      if (this.enforced && this.enforced.floor !== this.floor)
+        await this.enforce("lastGood", this.enforced.bundle).catch(() => {});
+      return { tried, problem: messageOf(error) };
     }
-    const failure = this.tried.active.failure ?? this.tried.shadow.failure;
-    if (failure) throw failure;
   }
 
-  private async readFloor(): Promise<typeof this.floor> {
-    const source = this.options.floor;
-    const name = (await source?.look())?.active;
-    if (source && name !== undefined && name !== this.floor?.name)
-      this.floor = { name, files: await source.read(name) };
-    return this.floor;
+  private async followFloor(thorough: boolean): Promise<void> {
+    const floor = (await this.floors?.look(thorough))?.active;
+    if (floor === undefined) return;
+    if (floor.name !== this.checkedFloor?.name)
+      this.checkedFloor = { name: floor.name, fault: await faultInFloor(floor.files) };
+    if (this.checkedFloor.fault) throw this.checkedFloor.fault;
+    this.floor = floor;
   }
 
-  private swap(slot: Slot, policy: Policy | undefined): void {
-    if (policy?.version === this.policies[slot]?.version) return;
-    this.policies = { ...this.policies, [slot]: policy };
-    if (slot === "shadow" || policy === undefined) return;
+  private async followBundles({ active, shadow }: Wanted): Promise<void> {
+    const [enforcing] = await Promise.allSettled([active && this.enforce("active", active)]);
+    if (shadow === undefined) this.compiled.delete("shadow");
+    const compiled = shadow && (await this.compileOnce("shadow", shadow));
+    this.swap("shadow", compiled instanceof BundleError ? undefined : compiled);
+    if (enforcing.status === "rejected") throw enforcing.reason;
+    if (compiled instanceof BundleError) throw compiled;
+  }
+
+  private async enforce(use: Use, bundle: Bundle): Promise<void> {
+    const policy = await this.compileOnce(use, bundle);
+    if (policy instanceof BundleError) throw policy;
+    this.compiled.delete("lastGood");
+    this.enforced = { bundle, floor: this.floor };
     const { bundleVersion: version, version: policyVersion } = policy;
-    this.options.journal.note({
-      event: "policy",
-      id: randomUUID(),
-      change: "loaded",
-      version,
-      policyVersion,
+    const isNew = policyVersion !== this.policies.active?.version;
+    this.swap("active", policy);
+    if (isNew)
+      this.options.journal.note({
+        event: "policy",
+        id: randomUUID(),
+        change: "loaded",
+        version,
+        policyVersion,
+      });
+  }
+
+  private swap(slot: keyof Policies, policy: Policy | undefined): void {
+    if (policy !== this.policies[slot]) this.policies = { ...this.policies, [slot]: policy };
+  }
+
+  private async compileOnce(use: Use, bundle: Bundle): Promise<Policy | BundleError> {
+    const name = `${bundle.name} ${this.floor?.name}`;
+    const known = this.compiled.get(use);
+    if (known?.name === name) return known.result;
+    const result = await this.compile(bundle.files).catch((error: unknown) => {
+      if (error instanceof BundleError) return error;
+      throw error;
     });
-  }
-
-  private report(failure: string | undefined): void {
-    const isNew = failure !== this.reported;
-    this.reported = failure;
-    this.stale = failure !== undefined;
-    if (failure !== undefined && isNew) this.options.onFailure(failure);
+    this.compiled.set(use, { name, result });
+    return result;
   }
 }
 
-function throwOnErrors(diagnostics: readonly Diagnostic[]): void {
-  if (diagnostics.some(isError)) throw new BundleError(describe(diagnostics));
-}
-
-function describe(diagnostics: readonly Diagnostic[]): string {
-  const shown = diagnostics.slice(0, MAX_DIAGNOSTICS_SHOWN).map(formatDiagnostic);
-  const more = diagnostics.length - shown.length;
-  return [...shown, ...(more > 0 ? [`And ${more} more. \`failshut validate\` lists them all.`] : [])].join(
-    "\n\n",
-  );
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -9,7 +9,7 @@ import type { PolicyFile } from "../protocol/version.js";
 
 /** Of any kind: a link to a large tree must not keep a start or a poll busy. */
 const MAX_ENTRIES = 100_000;
-const READ_ATTEMPTS = 5;
+const READ_ATTEMPTS = 20;
 
 const POLICY_NAME = /\.(?:ya?ml|json)$/i;
 const TEST_NAME = /\.test\.(?:ya?ml|json)$/i;
@@ -24,49 +24,72 @@ export interface PolicyFolder {
 }
 
 /** A file or folder: `path` is what the user calls it, and `real` has no link in it. */
-interface Entry {
+export interface Entry {
   readonly path: string;
   readonly real: string;
   readonly stats: BigIntStats;
 }
 
+/** What is in a folder, without the files' texts. After a fault, the entries are those that were found before it. */
+export interface Listing {
+  /** Changes whenever reading the folder may give another result, an error included. */
+  readonly signature: string;
+  /** Folders and files, what was asked for being the first. */
+  readonly entries: readonly Entry[];
+  readonly fault?: Error;
+}
+
 /** The policy files and tests below `folder`, or the one file that it names, as they stood at one moment. */
 export async function readPolicyFolder(folder: string): Promise<PolicyFolder> {
-  let before = await folderSignature(folder);
+  const { read } = await readSteadily(folder, await listFolder(folder), 0);
+  if (read.status === "rejected") throw read.reason;
+  return read.value;
+}
+
+/** Reads until the folder has held still for `stillMs` and throughout the reading. */
+export async function readSteadily(
+  folder: string,
+  listing: Listing,
+  stillMs: number,
+): Promise<{ listing: Listing; read: PromiseSettledResult<PolicyFolder> }> {
   for (let attempt = 1; attempt <= READ_ATTEMPTS; attempt++) {
-    const [read] = await Promise.allSettled([readOnce(folder)]);
-    const after = await folderSignature(folder);
-    if (after === before) {
-      if (read.status === "rejected") throw read.reason;
-      return read.value;
-    }
-    before = after;
+    if (stillMs > 0) await sleep(stillMs);
+    const [read] = await Promise.allSettled([readListed(folder, listing)]);
+    const before = listing;
+    listing = await listFolder(folder);
+    if (listing.signature === before.signature) return { listing, read };
   }
   throw fault(folder, "it keeps changing while it is read");
 }
 
-/**
- * A value that changes whenever `readPolicyFolder` may give another result, an error included.
- * It reads no file and never rejects. Take it before reading.
- */
+/** Reads no file and never rejects. Take it before reading. */
 export async function folderSignature(folder: string): Promise<string> {
+  return (await listFolder(folder)).signature;
+}
+
+/** Never rejects. */
+export async function listFolder(folder: string): Promise<Listing> {
+  const entries: Entry[] = [];
   try {
-    const files = await listFiles(folder);
-    // A second write within one tick of the file system's clock would leave the same times behind.
-    const unsettledMs = files.reduce((most, { stats }) => Math.max(most, restOfTick(stats)), 0);
-    if (unsettledMs > 0) await sleep(unsettledMs);
-    const facts = files.map(({ path, real, stats }) => [
-      path,
-      real,
-      stats.ino,
-      stats.size,
-      stats.mtimeNs,
-      stats.ctimeNs,
-    ]);
-    return sha256(facts.join("\0"));
+    for await (const entry of walk(folder)) entries.push(entry);
   } catch (error) {
-    return sha256(String(error));
+    return { signature: sha256(String(error)), entries, fault: error as Error };
   }
+  const files = filesAmong(entries);
+  // A second write within one tick of the file system's clock would leave the same times behind.
+  const unsettledMs = files.reduce((most, { stats }) => Math.max(most, restOfTick(stats)), 0);
+  if (unsettledMs > 0) await sleep(unsettledMs);
+  const facts = files.map(({ path, real, stats }) => [path, real, markOf(stats)]);
+  return { signature: sha256(facts.join("\0")), entries };
+}
+
+/** Changes when a file is written or replaced, and when a folder gains or loses an entry. */
+export function markOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
+}
+
+function filesAmong(entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ stats }) => stats.isFile()).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 function restOfTick({ ctimeNs, ctimeMs }: BigIntStats): number {
@@ -75,8 +98,9 @@ function restOfTick({ ctimeNs, ctimeMs }: BigIntStats): number {
   return Math.abs(ageMs) < tickMs ? tickMs - ageMs : 0;
 }
 
-async function readOnce(folder: string): Promise<PolicyFolder> {
-  const listed = await listFiles(folder);
+async function readListed(folder: string, listing: Listing): Promise<PolicyFolder> {
+  if (listing.fault) throw listing.fault;
+  const listed = filesAmong(listing.entries);
   const size = listed.reduce((sum, { stats }) => sum + Number(stats.size), 0);
   const tooLarge = listed.find(({ stats }) => stats.size > MAX_FILE_SIZE);
   if (tooLarge) throw fault(tooLarge.path, `it is larger than ${MAX_FILE_SIZE} bytes`);
@@ -99,16 +123,17 @@ function decode(path: string, bytes: Buffer): string {
   }
 }
 
-async function listFiles(folder: string): Promise<Entry[]> {
-  const files: Entry[] = [];
+async function* walk(folder: string): AsyncGenerator<Entry> {
   const seen = new Set<string>();
   const queue = [await resolve(folder, folder)];
   let entriesSeen = 0;
+  let files = 0;
   for (const entry of queue) {
     // A test's name for a file must not hide its name as a policy.
     const identity = entry.stats.isFile() && TEST_NAME.test(entry.path) ? `test:${entry.real}` : entry.real;
     if (seen.has(identity)) continue;
     seen.add(identity);
+    yield entry;
     if (entry.stats.isDirectory()) {
       const children = await childrenOf(entry);
       entriesSeen += children.length;
@@ -116,10 +141,9 @@ async function listFiles(folder: string): Promise<Entry[]> {
       for (const child of await relevant(entry.path, children)) queue.push(child);
     } else {
       if (!entry.stats.isFile()) throw fault(entry.path, "it is a pipe, socket or device, not a file");
-      if (files.push(entry) > MAX_FILES) throw fault(folder, `it holds more than ${MAX_FILES} policy files`);
+      if (++files > MAX_FILES) throw fault(folder, `it holds more than ${MAX_FILES} policy files`);
     }
   }
-  return files.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 async function childrenOf({ path, real }: Entry): Promise<Dirent[]> {
@@ -144,7 +168,7 @@ async function relevant(parent: string, children: Dirent[]): Promise<Entry[]> {
     children
       .filter((child) => !child.isFile() || POLICY_NAME.test(child.name) || MISNAMED.test(child.name))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .map(({ name, parentPath }) => resolve(join(parent, name), join(parentPath, name))),
+      .map((child) => resolve(join(parent, child.name), join(child.parentPath, child.name), child.isFile())),
   );
   return looked.flatMap((result) => {
     // The first by name, not the first in time, so that a broken folder has a steady signature.
@@ -159,8 +183,8 @@ async function relevant(parent: string, children: Dirent[]): Promise<Entry[]> {
   });
 }
 
-async function resolve(path: string, location: string): Promise<Entry> {
-  const real = await at(path, realpath(location));
+async function resolve(path: string, location: string, isReal = false): Promise<Entry> {
+  const real = isReal ? location : await at(path, realpath(location));
   return { path, real, stats: await at(path, stat(real, { bigint: true })) };
 }
 

@@ -1,4 +1,3 @@
 export type { Emergency, Policy } from "../policy/index.js";
-export { BundleError, Catalog, type Policies } from "./catalog.js";
-export { folderSource, storeSource } from "./sources.js";
-export { changesBetween, sizeOf } from "./summary.js";
+export { BundleError, changesBetween, droppedEmergencies, droppedFrom, sizeOf } from "./bundles.js";
+export { Catalog, type Policies } from "./catalog.js";

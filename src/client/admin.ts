@@ -1,13 +1,15 @@
 import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
 import { type ApprovalStatus, MAX_TIMEOUT_MS, type RunStatus } from "../protocol/constants.js";
-import type { EmergencyList, EmergencyStart, EmergencyState } from "../protocol/emergency.js";
+import type { EmergencyEnd, EmergencyList, EmergencyStart, EmergencyState } from "../protocol/emergency.js";
 import type { ExplainRequest, Explanation } from "../protocol/explanation.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
 import type { Resolution, Run, RunPage } from "../protocol/run.js";
 import { JsonError, parseStrictJson } from "../protocol/strict-json.js";
 import type {
+  Activation,
   Publication,
   Release,
+  Unshadowing,
   Version,
   VersionDetail,
   VersionDiff,
@@ -60,16 +62,17 @@ export interface AdminClient {
     get(version: string): Promise<VersionDetail>;
     diff(version: string, from?: string): Promise<VersionDiff>;
     publish(publication: Publication): Promise<Version>;
-    activate(version: string): Promise<Release>;
-    rollback(): Promise<Release>;
+    /** Resolves once the version is the active one. Its `replicas` tell which have taken it. */
+    activate(version: string, options?: Activation): Promise<Release>;
+    rollback(options?: Activation): Promise<Release>;
     shadow(version: string): Promise<Release>;
-    unshadow(): Promise<Release>;
+    unshadow(options?: Unshadowing): Promise<Release>;
     delete(version: string): Promise<Version>;
   };
   emergencies: {
     list(): Promise<EmergencyList>;
     start(name: string, start: EmergencyStart): Promise<EmergencyState>;
-    end(name: string, comment?: string): Promise<EmergencyState>;
+    end(name: string, comment?: string, options?: Pick<EmergencyEnd, "expect">): Promise<EmergencyState>;
   };
   /** What every rule makes of a request. It commits nothing, so its `allow` is no leave to act. */
   explain(request: ExplainRequest): Promise<Explanation>;
@@ -111,16 +114,16 @@ export function createAdminClient(options: AdminOptions = {}): AdminClient {
       get: (version) => get(`/policies/${part(version)}`),
       diff: (version, from) => get(`/policies/${part(version)}/diff`, { from }),
       publish: (publication) => post("/policies", publication),
-      activate: (version) => post(`/policies/${part(version)}/activate`),
-      rollback: () => post("/policies/rollback"),
+      activate: (version, given) => post(`/policies/${part(version)}/activate`, given),
+      rollback: (given) => post("/policies/rollback", given),
       shadow: (version) => post(`/policies/${part(version)}/shadow`),
-      unshadow: () => post("/policies/unshadow"),
+      unshadow: (given) => post("/policies/unshadow", given),
       delete: (version) => post(`/policies/${part(version)}/delete`),
     },
     emergencies: {
       list: () => get("/emergencies"),
       start: (name, start) => post(`/emergencies/${part(name)}/start`, start),
-      end: (name, comment) => post(`/emergencies/${part(name)}/end`, { comment }),
+      end: (name, comment, given) => post(`/emergencies/${part(name)}/end`, { comment, ...given }),
     },
     explain: (request) => post("/explain", request),
     close: () => channel.close(),

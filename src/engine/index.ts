@@ -153,7 +153,7 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
     },
     emergencies: {
       start: async (name, start) => engine.emergencies.start(name, LOCAL_ADMIN, asStart(start)),
-      end: (name, comment) => engine.emergencies.end(name, LOCAL_ADMIN, comment),
+      end: (name, comment) => engine.emergencies.end(name, LOCAL_ADMIN, { comment }),
     },
     async explain(request) {
       const { caller: named, ...body } = asExplainRequest(JSON.parse(JSON.stringify(request)));

@@ -1,8 +1,8 @@
 import type { Journal } from "../audit/journal.js";
-import { Catalog, folderSource, type Policy, storeSource } from "../catalog/index.js";
+import { Catalog, type Policy } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
 import { forbiddenUses, missingVariables } from "../checks/remote/allowlist.js";
-import { type Store, VersionRecords } from "../state/index.js";
+import type { Store } from "../state/index.js";
 import type { Log } from "./resources.js";
 
 export interface CatalogSettings {
@@ -27,11 +27,9 @@ export function openCatalog(
   { store, journal, checker, log, onFailure }: CatalogParts,
 ): Promise<Catalog> {
   return Catalog.open({
-    source:
-      settings.policies === "store"
-        ? storeSource(new VersionRecords(store))
-        : folderSource(settings.policies),
-    floor: settings.floor === undefined ? undefined : folderSource(settings.floor),
+    policies: settings.policies,
+    floor: settings.floor,
+    store,
     journal,
     objections: (policy) => objectionsTo(policy, settings),
     prepare: (policy) => checker.prepare(policy.checks),
@@ -40,6 +38,8 @@ export function openCatalog(
       onFailure();
       log.error({ cause }, "The policy did not reload. The last good bundle stays in force.");
     },
+    onDropped: (emergency) =>
+      log.error({ emergency }, "The policy has dropped an emergency that is in force."),
   });
 }
 

@@ -1,22 +1,34 @@
 import { randomUUID } from "node:crypto";
 import type { Journal } from "../audit/journal.js";
-import type { Catalog, Emergency } from "../catalog/index.js";
+import { type Catalog, droppedEmergencies, type Emergency } from "../catalog/index.js";
 import type { Principal } from "../identity/index.js";
+import { within } from "../protocol/deadline.js";
 import { formatDuration } from "../protocol/duration.js";
-import type { EmergencyList, EmergencyStart, EmergencyState } from "../protocol/emergency.js";
+import type {
+  EmergencyEnd,
+  EmergencyList,
+  EmergencyStart,
+  EmergencyState,
+  Start,
+} from "../protocol/emergency.js";
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
 import { timestamp } from "../protocol/timestamp.js";
-import type { EmergencyRecords, EmergencyRecord } from "../state/index.js";
+import type { ActiveEmergency, EmergencyRecords, StartRecord } from "../state/index.js";
 import { operationDeadline, recordFirst } from "./record.js";
+
+const CATCH_UP_MS = 2000;
+
+/** A fixed policy has no source. */
+type Followed = Pick<Catalog, "policies"> & Partial<Pick<Catalog, "source" | "refresh">>;
 
 /** Starts and ends the emergencies that the active bundle declares. Either can widen, so both are recorded first. */
 export class Emergencies {
   private readonly records: EmergencyRecords;
-  private readonly catalog: Pick<Catalog, "policies">;
+  private readonly catalog: Followed;
   private readonly journal: Journal;
 
-  constructor(records: EmergencyRecords, catalog: Pick<Catalog, "policies">, journal: Journal) {
+  constructor(records: EmergencyRecords, catalog: Followed, journal: Journal) {
     this.records = records;
     this.catalog = catalog;
     this.journal = journal;
@@ -45,6 +57,7 @@ export class Emergencies {
       );
     }
     const by = person.id;
+    const policy = this.catalog.policies.active;
     const started = await recordFirst(this.journal, (record, deadline) =>
       this.records.start(name, { by, reason, durationMs }, deadline, ({ endsAt }) =>
         record({
@@ -58,26 +71,37 @@ export class Emergencies {
         }),
       ),
     );
+    // Another replica may have activated a version a moment before, when there was nothing in force to drop.
+    if (this.catalog.source === "store" && this.catalog.refresh)
+      await within(this.catalog.refresh(), performance.now() + CATCH_UP_MS);
+    const latest = this.catalog.policies.active;
+    if (policy && latest && latest !== policy && droppedEmergencies(policy, latest).includes(name)) {
+      throw new Refusal(
+        "conflict",
+        `The policy has just changed, and has dropped the emergency ${quoted(name)}.`,
+      );
+    }
     return stateOf(emergency, started);
   }
 
-  async end(name: string, person: Principal, reason: string | undefined): Promise<EmergencyState> {
+  async end(
+    name: string,
+    person: Principal,
+    { comment: reason, expect }: EmergencyEnd,
+  ): Promise<EmergencyState> {
     const emergency = this.declared(name);
     if (!mayStart(person, emergency) && !person.holds("admin")) throw notTheirs();
-    const ended = await recordFirst(this.journal, (record, deadline) =>
-      this.records.end(name, deadline, () =>
-        record({
-          event: "emergency",
-          id: randomUUID(),
-          change: "ended",
-          name,
-          by: person.id,
-          reason,
-          endsAt: undefined,
-        }),
-      ),
+    await recordFirst(this.journal, (record, deadline) =>
+      this.records.end(name, deadline, async ({ startedAt }) => {
+        if (expect !== undefined && (expect === null || Date.parse(expect) !== startedAt)) {
+          throw new Refusal(
+            "conflict",
+            `The latest start of ${quoted(name)}, at ${timestamp(startedAt)}, is not the one that was expected. Look at it again.`,
+          );
+        }
+        await record({ event: "emergency", id: randomUUID(), change: "ended", name, by: person.id, reason });
+      }),
     );
-    if (!ended) throw new Refusal("conflict", `The emergency ${quoted(name)} is not in force.`);
     return stateOf(emergency, undefined);
   }
 
@@ -97,13 +121,12 @@ function notTheirs(): Refusal {
   return new Refusal("forbidden", "This needs one of the roles that the emergency lists.");
 }
 
-function stateOf(emergency: Emergency, record: EmergencyRecord | undefined): EmergencyState {
+function stateOf(emergency: Emergency, record: ActiveEmergency | undefined): EmergencyState {
   const { name, description, roles, actions, maxDurationMs } = emergency;
-  const active = record && {
-    by: record.by,
-    reason: record.reason,
-    startedAt: timestamp(record.startedAt),
-    endsAt: timestamp(record.endsAt),
-  };
+  const active = record && { ...startOf(record), starts: record.starts.map(startOf) };
   return { name, description, roles: [...roles], actions: [...actions], maxDurationMs, active };
+}
+
+function startOf({ by, reason, startedAt, endsAt }: StartRecord): Start {
+  return { by, reason, startedAt: timestamp(startedAt), endsAt: timestamp(endsAt) };
 }

@@ -11,7 +11,6 @@ import {
   RunRecords,
   type Store,
   StoreError,
-  VersionRecords,
 } from "../state/index.js";
 import { Approvals } from "./approvals.js";
 import { Emergencies } from "./emergencies.js";
@@ -40,7 +39,7 @@ export function createOperations(parts: {
   return {
     approvals: new Approvals(new ApprovalRecords(store, roster), journal),
     runs: new Runs(new RunRecords(store), new Receipts(store), journal),
-    versions: new Versions(new VersionRecords(store), catalog, journal, shadowReport),
+    versions: new Versions(store, catalog, journal, shadowReport),
     emergencies: new Emergencies(new EmergencyRecords(store), catalog, journal),
   };
 }

@@ -1,4 +1,11 @@
-import type { AuditEvent } from "../audit/events.js";
+import type {
+  AuditEvent,
+  EmergencyEvent,
+  IntentEvent,
+  PolicyEvent,
+  RunEvent,
+  VoteEvent,
+} from "../audit/events.js";
 import type { Journal } from "../audit/journal.js";
 import { Refusal } from "../protocol/refusal.js";
 
@@ -8,24 +15,51 @@ export function operationDeadline(): number {
   return performance.now() + OPERATION_TIMEOUT_MS;
 }
 
+type Change = VoteEvent | RunEvent | PolicyEvent | EmergencyEvent;
+
+const OPERATIONS: Readonly<Record<string, string>> = {
+  started: "start",
+  ended: "end",
+  published: "publish",
+  activated: "activate",
+  rolled_back: "rollback",
+  shadowed: "shadow",
+  resolved: "resolve",
+};
+
 /**
- * Makes a change that could let more run. Its line goes on the trail first, so that there is no such
- * change without a record. The price is a line, now and then, for a change that then failed.
+ * Makes a change that could let more run. Its intent goes on the trail first, so that there is no such
+ * change without a record, and its own line only once it is made. `change` must reject unless it made it.
  */
 export async function recordFirst<T>(
   journal: Journal,
-  change: (record: (event: AuditEvent) => Promise<void>, deadline: number) => Promise<T>,
+  change: (record: (event: Change) => Promise<void>, deadline: number) => Promise<T>,
 ): Promise<T> {
   const deadline = operationDeadline();
-  let recorded: AuditEvent | undefined;
+  let intended: Change | undefined;
   const result = await change(async (event) => {
-    if ((await journal.write(event, deadline)) !== "written") {
+    if ((await journal.write(intentOf(event), deadline)) !== "written") {
       throw new Refusal("unavailable", "The audit trail cannot be written, so nothing was changed.");
     }
-    recorded = event;
+    intended = event;
   }, deadline);
-  if (recorded) journal.announce(recorded);
+  if (intended) await recordAfter(journal, intended);
   return result;
+}
+
+function intentOf(change: Change): IntentEvent {
+  const operation = change.event === "vote" ? change.vote : (OPERATIONS[change.change] ?? change.change);
+  const intent = { event: "intent", id: change.id, operation, by: change.by } as const;
+  switch (change.event) {
+    case "vote":
+      return { ...intent, approval: change.approval };
+    case "run":
+      return { ...intent, run: change.run };
+    case "policy":
+      return { ...intent, version: change.version };
+    case "emergency":
+      return { ...intent, name: change.name };
+  }
 }
 
 /** Records a change that has been made. One that restricts must not wait on a broken trail. */

@@ -19,7 +19,7 @@ function describe({ type, path, schema, message }: ValueError): string {
   if (type === ValueErrorType.ObjectAdditionalProperties) return `${field} is not known.`;
   if (type === ValueErrorType.Object) return `${field} must be a JSON object.`;
   if (type === ValueErrorType.Union) {
-    const choices = (schema.anyOf as TSchema[]).map((choice) => String(choice.const));
+    const choices = (schema.anyOf as TSchema[]).map((choice) => String(choice.const ?? choice.type));
     return `${field} must be one of: ${choices.join(", ")}.`;
   }
   return `${field} is not valid: ${message.toLowerCase()}.`;

@@ -1,5 +1,13 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { Closed, Timestamp } from "./schema.js";
+import { Closed, Comment, Expect, Timestamp } from "./schema.js";
+
+const Start = Type.Object({
+  by: Type.String(),
+  reason: Type.String(),
+  startedAt: Timestamp,
+  endsAt: Timestamp,
+});
+export type Start = Static<typeof Start>;
 
 export const EmergencyState = Type.Object({
   name: Type.String(),
@@ -8,7 +16,13 @@ export const EmergencyState = Type.Object({
   actions: Type.Array(Type.String()),
   maxDurationMs: Type.Integer(),
   active: Type.Optional(
-    Type.Object({ by: Type.String(), reason: Type.String(), startedAt: Timestamp, endsAt: Timestamp }),
+    Type.Object(
+      {
+        ...Start.properties,
+        starts: Type.Optional(Type.Array(Start, { description: "Each start in force, the earliest first." })),
+      },
+      { description: "`startedAt` is that of the latest start. The rest is of the one that lasts longest." },
+    ),
   ),
 });
 export type EmergencyState = Static<typeof EmergencyState>;
@@ -21,3 +35,9 @@ export const EmergencyStart = Closed({
   durationMs: Type.Optional(Type.Integer({ minimum: 1, description: "Defaults to the declared maximum." })),
 });
 export type EmergencyStart = Static<typeof EmergencyStart>;
+
+export const EmergencyEnd = Closed({
+  comment: Type.Optional(Comment),
+  expect: Expect("The emergency's `active.startedAt`"),
+});
+export type EmergencyEnd = Static<typeof EmergencyEnd>;

@@ -1,4 +1,14 @@
-import { type TLiteral, type TObject, type TProperties, type TUnsafe, Type } from "@sinclair/typebox";
+import {
+  type TLiteral,
+  type TNull,
+  type TObject,
+  type TOptional,
+  type TProperties,
+  type TString,
+  type TUnion,
+  type TUnsafe,
+  Type,
+} from "@sinclair/typebox";
 import type { Json, JsonObject } from "./json.js";
 
 export function Closed<T extends TProperties>(properties: T, description?: string): TObject<T> {
@@ -7,6 +17,12 @@ export function Closed<T extends TProperties>(properties: T, description?: strin
 
 export function OneOf<const T extends string>(values: readonly T[]): TUnsafe<T> {
   return Type.Unsafe<T>(Type.Union(values.map((value): TLiteral => Type.Literal(value))));
+}
+
+/** What the sender of a change last saw. */
+export function Expect(what: string): TOptional<TUnion<[TString, TNull]>> {
+  const description = `${what}, or null for none. The answer is 409 if that no longer holds.`;
+  return Type.Optional(Type.Union([Type.String(), Type.Null()], { description }));
 }
 
 export const AnyJson = Type.Unsafe<Json>(Type.Unknown());

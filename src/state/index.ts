@@ -1,11 +1,12 @@
 export { ApprovalRecords, noSuchApproval, type Voted } from "./approvals/approvals.js";
 export type { Grant, Pending, Rejected } from "./approvals/standing.js";
 export type { Ballot } from "./approvals/votes.js";
-export { EmergencyRecords, type EmergencyRecord } from "./emergencies.js";
+export { type ActiveEmergency, EmergencyRecords, type StartRecord } from "./emergencies.js";
 export { type Conditions, Ledger, type LedgerResult } from "./ledger.js";
 export type { Paging } from "./listing.js";
 export { type Attempt, Receipts } from "./receipts.js";
 export { RecordError } from "./record-kind.js";
+export { type ReplicaRecord, ReplicaRecords, type SeenReplica } from "./replicas.js";
 export { type RunFilter, RunRecords } from "./runs/runs.js";
 export { type Commit, CursorError, type Store, StoreError } from "./store/store.js";
 export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js";

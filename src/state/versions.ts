@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { fingerprint } from "../protocol/digest.js";
 import { DAY } from "../protocol/duration.js";
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
@@ -11,6 +12,7 @@ import type { Operation, Store } from "./store/store.js";
 const MAX_VERSIONS = 1000;
 const MAX_HISTORY = 100;
 const UNTIL_DELETED_MS = 100 * 365 * DAY;
+const FLOOR_KEPT_MS = 90 * DAY;
 const CURRENT = "current";
 
 const ReleaseRecord = Type.Object({
@@ -21,10 +23,22 @@ const ReleaseRecord = Type.Object({
 });
 export type ReleaseRecord = Static<typeof ReleaseRecord>;
 
+/** The bundle and the floor that a `policyVersion` stands for. */
+const JoinedRecord = Type.Object({
+  policyVersion: Type.String(),
+  version: Type.String(),
+  floor: Type.String(),
+});
+type JoinedRecord = Static<typeof JoinedRecord>;
+
+const Files = Type.Object({ files: Type.Array(PolicyFile) });
+
 const RELEASE = new RecordKind("release", ReleaseRecord, 1);
 const VERSION = new RecordKind("version", Version, MAX_VERSIONS);
 /** Apart from the version, so that a listing does not carry every file. */
-const BUNDLE = new RecordKind("bundle", Type.Object({ files: Type.Array(PolicyFile) }), MAX_VERSIONS);
+const BUNDLE = new RecordKind("bundle", Files, MAX_VERSIONS);
+const FLOOR = new RecordKind("floor", Files, MAX_VERSIONS);
+const JOINED = new RecordKind("joined", JoinedRecord, 10 * MAX_VERSIONS);
 
 /** Published bundles, which never change, and the one record that says which of them are in use. */
 export class VersionRecords {
@@ -40,17 +54,16 @@ export class VersionRecords {
 
   /** The newest first. */
   async list(deadline: number): Promise<Version[]> {
-    const versions: Version[] = [];
-    let after: string | undefined;
-    do {
-      const page = await this.store.page({ list: VERSION.quota.list, limit: MAX_VERSIONS, after }, deadline);
-      for (const stored of page.records) {
-        const { version, publishedAt, publishedBy, comment, actions, rules } = VERSION.open(stored).value;
-        versions.push({ version, publishedAt, publishedBy, comment, actions, rules });
-      }
-      after = page.next;
-    } while (after !== undefined);
-    return versions;
+    return (await this.all(VERSION, deadline)).map(
+      ({ version, publishedAt, publishedBy, comment, actions, rules }) => ({
+        version,
+        publishedAt,
+        publishedBy,
+        comment,
+        actions,
+        rules,
+      }),
+    );
   }
 
   async files(version: string, deadline: number): Promise<PolicyFile[]> {
@@ -77,14 +90,43 @@ export class VersionRecords {
     });
   }
 
-  /** `change` may refuse by rejecting, and is asked again if another change gets there first. */
+  /** The pairs of a bundle and a floor that some replica has enforced of late. */
+  joined(deadline: number): Promise<JoinedRecord[]> {
+    return this.all(JOINED, deadline);
+  }
+
+  async floor({ floor, policyVersion }: JoinedRecord, deadline: number): Promise<PolicyFile[]> {
+    const held = FLOOR.open((await this.store.read([FLOOR.key(floor)], deadline)).records[0]);
+    if (held === undefined) throw noSuchVersion(policyVersion);
+    return held.value.files;
+  }
+
+  /** Keeps, or keeps for longer, what a `policyVersion` stands for. */
+  keepJoined(policyVersion: string, version: string, files: PolicyFile[], deadline: number): Promise<void> {
+    const floor = fingerprint(files);
+    const keepMs = FLOOR_KEPT_MS;
+    return revise(this.store, deadline, async () => {
+      const { records } = await this.store.read([JOINED.key(policyVersion), FLOOR.key(floor)], deadline);
+      const operations = [
+        JOINED.put(
+          policyVersion,
+          { policyVersion, version, floor },
+          { previous: JOINED.open(records[0]), keepMs },
+        ),
+        FLOOR.put(floor, { files }, { previous: FLOOR.open(records[1]), keepMs }),
+      ];
+      return { answer: undefined, commit: { operations } };
+    });
+  }
+
+  /** `change` may refuse by rejecting, and is asked again if another change gets there first. Its `operations` join the commit. */
   changeRelease(
     deadline: number,
-    change: (release: ReleaseRecord) => Promise<ReleaseRecord>,
+    change: (release: ReleaseRecord) => Promise<{ changed: ReleaseRecord; operations?: Operation[] }>,
   ): Promise<ReleaseRecord> {
     return revise(this.store, deadline, async () => {
       const previous = RELEASE.open((await this.store.read([RELEASE.key(CURRENT)], deadline)).records[0]);
-      const changed = await change(releaseOf(previous));
+      const { changed, operations = [] } = await change(releaseOf(previous));
       const release = { ...changed, history: changed.history.slice(-MAX_HISTORY) };
       const inUse = [release.active, release.shadow].filter((version) => version !== undefined);
       const { records } = await this.store.read(
@@ -97,7 +139,7 @@ export class VersionRecords {
         return { op: "expect", key: stored.key, revision: stored.revision };
       });
       const put = RELEASE.put(CURRENT, release, { previous, keepMs: UNTIL_DELETED_MS });
-      return { answer: release, commit: { operations: [...stillPublished, put] } };
+      return { answer: release, commit: { operations: [...stillPublished, ...operations, put] } };
     });
   }
 
@@ -107,6 +149,7 @@ export class VersionRecords {
       const [current, ...published] = (await this.store.read(keys, deadline)).records;
       const previous = RELEASE.open(current);
       const release = releaseOf(previous);
+      if (published[0] === undefined) throw noSuchVersion(version);
       if (release.active === version || release.shadow === version) {
         throw new Refusal("conflict", "A version that is active or the shadow cannot be deleted.");
       }
@@ -117,6 +160,20 @@ export class VersionRecords {
       ];
       return { answer: undefined, commit: { operations } };
     });
+  }
+
+  private async all<Schema extends TObject>(
+    kind: RecordKind<Schema>,
+    deadline: number,
+  ): Promise<Static<Schema>[]> {
+    const values: Static<Schema>[] = [];
+    let after: string | undefined;
+    do {
+      const page = await this.store.page({ list: kind.quota.list, limit: MAX_VERSIONS, after }, deadline);
+      values.push(...page.records.map((stored) => kind.open(stored).value));
+      after = page.next;
+    } while (after !== undefined);
+    return values;
   }
 }
 

@@ -1,9 +1,15 @@
+import * as fs from "node:fs";
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ask, codeOf } from "../support/requests.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { type Service, startService } from "../support/service.js";
+
+vi.mock("node:fs", async (original) => {
+  const real = await original<typeof fs>();
+  return { ...real, watch: vi.fn(real.watch) };
+});
 
 const allow = `failshut: 1\nactions: {read: {}, write: {}}\nrules: [{id: all, effect: allow, actions: ["*"]}]\n`;
 const deny = (action: string) => `failshut: 1\nrules: [{id: no, effect: deny, actions: [${action}]}]\n`;
@@ -60,4 +66,63 @@ test("the floor reloads too, and is part of the version", async () => {
   writeFiles(join(service.folder, "floor"), { "floor.yaml": deny("read") });
   await eventually(service).toEqual(["denied_by_rule", "allowed"]);
   expect((await service.decide(ask("write"))).policyVersion).not.toBe(before.policyVersion);
+});
+
+test.each([
+  ["has an error", BROKEN],
+  ["cannot be read", Uint8Array.of(0xff, 0xfe)],
+])("a bundle that %s does not hold back the floor", async (_, broken) => {
+  const service = await startService({ policy: allow, floor: deny("write") });
+  writeFiles(join(service.folder, "policies"), { "more.yaml": broken });
+  await vi.waitUntil(() => service.server.catalog.stale, 10_000);
+  writeFiles(join(service.folder, "floor"), { "floor.yaml": deny("read") });
+  await eventually(service).toEqual(["denied_by_rule", "allowed"]);
+  expect(service.server.catalog.stale).toBe(true);
+
+  rmSync(join(service.folder, "policies/more.yaml"));
+  await vi.waitUntil(() => !service.server.catalog.stale, 10_000);
+  expect(await codes(service)).toEqual(["denied_by_rule", "allowed"]);
+});
+
+test("a link further up the path is followed when it is repointed, and so is an edit behind it", async () => {
+  const root = scratchFolder({
+    "1/policies/allow.yaml": allow,
+    "2/policies/allow.yaml": allow,
+    "2/policies/deny.yaml": deny("read"),
+  });
+  symlinkSync("1", join(root, "current"));
+  const service = await startService({ policies: join(root, "current/policies") });
+  expect(await codes(service)).toEqual(["allowed", "allowed"]);
+  symlinkSync("2", join(root, "next"));
+  renameSync(join(root, "next"), join(root, "current"));
+  await eventually(service).toEqual(["denied_by_rule", "allowed"]);
+  writeFiles(root, { "2/policies/deny.yaml": deny("write") });
+  await eventually(service).toEqual(["allowed", "denied_by_rule"]);
+});
+
+test("in a large folder, an edit in a new subfolder and one behind a linked file do not wait for their turn", async () => {
+  const many = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`a${n}.yaml`, "failshut: 1\n"]));
+  const policies = scratchFolder({ ...many, "allow.yaml": allow });
+  const elsewhere = scratchFolder({ "rules.txt": "failshut: 1\n" });
+  symlinkSync(join(elsewhere, "rules.txt"), join(policies, "z.yaml"));
+  const service = await startService({ policies });
+  // The samples would take ten seconds to come round to these.
+  const soon = () => expect.poll(() => codes(service), { timeout: 4000 });
+  writeFiles(elsewhere, { "rules.txt": deny("read") });
+  await soon().toEqual(["denied_by_rule", "allowed"]);
+  writeFiles(policies, { "z/more.yaml": deny("write").replace("id: no", "id: nor") });
+  await soon().toEqual(["denied_by_rule", "denied_by_rule"]);
+  writeFiles(policies, { "z/more.yaml": "failshut: 1\n" });
+  await soon().toEqual(["denied_by_rule", "allowed"]);
+});
+
+test("an edit is followed where the system gives no notices", async () => {
+  vi.mocked(fs.watch).mockImplementation(() => {
+    throw new Error("ENOSPC");
+  });
+  onTestFinished(() => void vi.mocked(fs.watch).mockReset());
+  const service = await startService({ policy: { "allow.yaml": allow, "deny.yaml": deny("write") } });
+  expect(fs.watch).toHaveBeenCalled();
+  writeFiles(join(service.folder, "policies"), { "deny.yaml": deny("read") });
+  await eventually(service).toEqual(["denied_by_rule", "allowed"]);
 });

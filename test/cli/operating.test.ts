@@ -55,6 +55,10 @@ test("`emergency` starts, lists and ends one", async () => {
   const { decide, run } = await start();
   await run("emergency", "start", "freeze", "--reason", "Card fraud", "--for", "30m");
   expect(await run("emergency", "list")).toMatch(/freeze.*in force.*Card fraud/);
+  await run("emergency", "start", "freeze", "--reason", "Drill", "--for", "5m");
+  expect(await run("emergency", "list")).toMatch(
+    /in force, ends in (29|30)m.*\n.*admin: Card fraud\n.*in [45]m.*Drill/,
+  );
   expect(codeOf(await decide(ask("pay")))).toBe("denied_by_rule");
   await run("emergency", "end", "freeze");
   expect(codeOf(await decide(ask("pay")))).toBe("allowed");
@@ -74,6 +78,36 @@ test("`policy` publishes, compares, shadows, activates and rolls back", async ()
   expect(await run("policy", "show")).toContain("id: no-pay");
   expect(codeOf(await decide(ask("pay")))).toBe("denied_by_rule");
   await run("policy", "rollback");
+  expect(codeOf(await decide(ask("pay")))).toBe("allowed");
+});
+
+test("`policy` drops an emergency in force only with --force, and keeps to --expect", async () => {
+  const { decide, run, url } = await start({ policies: "store" });
+  await run("policy", "publish", scratchFolder({ "policy.yaml": policy }), "--activate");
+  await run("emergency", "start", "freeze", "--reason", "Card fraud");
+  const without = scratchFolder({ "policy.yaml": policy.replace(/^.*"?freeze.*\n/gm, "") });
+  const publish = (...flags: string[]) =>
+    failshut([
+      "policy",
+      "publish",
+      without,
+      "--activate",
+      "--url",
+      url,
+      "--token",
+      tokenOf("admin"),
+      ...flags,
+    ]);
+  expect(await publish()).toMatchObject({ code: 1, stderr: expect.stringContaining("`freeze`") });
+  expect(await publish("--force", "--expect", "0000")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("expected"),
+  });
+  expect(codeOf(await decide(ask("pay")))).toBe("denied_by_rule");
+  expect(await publish("--force")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("It is active."),
+  });
   expect(codeOf(await decide(ask("pay")))).toBe("allowed");
 });
 

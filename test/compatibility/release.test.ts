@@ -4,7 +4,7 @@ import { failshut } from "../support/command.js";
 import { hasRedis } from "../support/redis.js";
 import { ask, atOnce, codeOf } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
-import { credentialsFile, eventsIn, spawnService, tokenOf } from "../support/service.js";
+import { callsTo, credentialsFile, eventsIn, spawnService, tokenOf } from "../support/service.js";
 import { suiteRedis } from "../support/stores.js";
 import { type Build, buildRelease, clientOf, commandOf, hasRelease } from "./builds.js";
 
@@ -102,6 +102,26 @@ function deployment(store?: { redis: string; namespace: string }) {
 
 describe.skipIf(!hasRelease)("beside the release", { timeout: 60_000 }, () => {
   beforeAll(buildRelease, 120_000);
+
+  test("today's commands change versions and end an emergency on the released server", async () => {
+    const { url } = await spawnService(
+      ["--policies", "store", "--audit", scratchFolder({})],
+      {},
+      commandOf("released"),
+    );
+    const run = async (...args: string[]) =>
+      expect(await failshut([...args, "--url", url, "--token", tokenOf("admin")])).toMatchObject({ code: 0 });
+    const deleting = async () => codeOf(await callsTo(url).decide(ask("delete")));
+    await run("policy", "publish", scratchFolder({ "p.yaml": EARLIER_POLICY }), "--activate");
+    await run("policy", "publish", scratchFolder({ "p.yaml": POLICY }), "--activate", "--force");
+    await run("emergency", "start", "freeze", "--reason", "Drill");
+    expect(await deleting()).toBe("denied_by_rule");
+    await run("emergency", "end", "freeze");
+    expect(await deleting()).toBe("allowed");
+    await run("policy", "shadow", "--off");
+    await run("policy", "rollback");
+    expect(await deleting()).toBe("unknown_action");
+  });
 
   test.each(WAYS)("the %s client works with the %s server", async (client, server) => {
     const { start, ran } = deployment();

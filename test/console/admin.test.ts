@@ -40,6 +40,14 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
 
     await button(page, "End now…").click();
+    await service.post("/emergencies/freeze-refunds/start", { reason: "Card fraud" }, { as: "finance-1" });
+    await button(page, "End it").click();
+    await expectText(page.getByRole("alert"), "not the one that was expected");
+    await confirm(page, "Cancel");
+    await expectText(page.getByRole("listitem"), /Double charges[^]*finance-1[^]*Card fraud/);
+    expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
+
+    await button(page, "End now…").click();
     await confirm(page, "End it");
     expect(codeOf(await service.decide(refund(80)))).toBe("allowed");
   });
@@ -81,6 +89,22 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     await button(page, "Roll back").click();
     await expectText(page.getByRole("alert"), "Someone has just changed");
     expect((await service.get("/policies", admin)).json.active).toBe(newest);
+  });
+
+  test("must force a version that drops an emergency in force, and sees what the replica enforces", async () => {
+    const service = await startShop({ policies: "store" });
+    await service.post(`/policies/${await publish(service, policy, "")}/activate`, {}, admin);
+    await service.post("/emergencies/freeze-refunds/start", { reason: "Card fraud" }, admin);
+    const version = await publish(service, policy.replace(/^.*id: refunds-frozen.*\n/m, ""), "");
+    const page = await open(service.url, "finance-lead", "#/versions");
+    await button(page, "Activate…").click();
+    await button(page, "Activate").click();
+    await expectText(page.getByRole("alert"), "would drop an emergency in force");
+    expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
+    await page.getByLabel("Force it").check();
+    await confirm(page, "Activate");
+    expect(codeOf(await service.decide(refund(80)))).toBe("allowed");
+    await expectText(section(page, "Replicas"), new RegExp(`enforces ${version.slice(0, 12)}\\s+current`));
   });
 
   test("has a request explained, which proposes nothing", async () => {

@@ -294,6 +294,29 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: failshut_emergency_drops_total{job="failshut",instance="a"}
+        values: 0x29 1x40
+      - series: failshut_emergency_drops_total{job="failshut",instance="b"}
+        values: _x30 1x40
+      - series: process_start_time_seconds{job="failshut",instance="b"}
+        values: _x30 1790x40
+    alert_rule_test:
+      - { alertname: FailshutEmergencyDropped, eval_time: 9m }
+      - alertname: FailshutEmergencyDropped
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: failshut, instance: a }
+            exp_annotations:
+              summary: A replica has loaded a policy that drops an emergency in force.
+              runbook_url: docs/runbook.md#failshutemergencydropped
+          - exp_labels: { severity: critical, job: failshut, instance: b }
+            exp_annotations:
+              summary: A replica has loaded a policy that drops an emergency in force.
+              runbook_url: docs/runbook.md#failshutemergencydropped
+      - { alertname: FailshutEmergencyDropped, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
       - series: failshut_approval_longest_wait_seconds{job="failshut",instance="a"}
         values: 1260+60x39 0x30
     alert_rule_test:

@@ -69,6 +69,6 @@ test.skipIf(!hasRedis)("every kind of record in format 1 opens, and still has it
 
   await post("/runs/report", { requestId: "second", status: "not_started" }, { as: "agent" });
   expect(await code("pay", { amount: 6 }, { runKey: "open" })).toBe("allowed");
-  await post("/policies/rollback", {}, { as: "admin" });
+  await post("/policies/rollback", { force: true }, { as: "admin" });
   expect(await code("earlier")).toBe("allowed");
 });

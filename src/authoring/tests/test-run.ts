@@ -137,7 +137,7 @@ export class TestRun {
       case "start":
         return emergencies.start(move.emergency, LOCAL_ADMIN, { reason: REASON });
       case "end":
-        return emergencies.end(move.emergency, LOCAL_ADMIN, REASON);
+        return emergencies.end(move.emergency, LOCAL_ADMIN, { comment: REASON });
     }
   }
 }

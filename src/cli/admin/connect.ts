@@ -26,6 +26,24 @@ export async function withAdmin<T>(
   }
 }
 
+/** A service of the first release refuses `expect` and `force`. It checks neither, so the change is sent again without them. */
+export async function withConditions<Conditions, T>(
+  conditions: Conditions,
+  change: (conditions?: Conditions) => Promise<T>,
+): Promise<T> {
+  try {
+    return await change(conditions);
+  } catch (error) {
+    const isUnknown =
+      error instanceof AdminError && /^The field `(expect|force)` is not known/.test(error.message);
+    if (!isUnknown) throw error;
+    console.error(
+      "The service is of an earlier release, which does not check that nothing has changed meanwhile.",
+    );
+    return change();
+  }
+}
+
 /** Follows `next` until there are `limit` items. It says so on standard error if it stops short of the end. */
 export async function collect<T>(
   limit: number,

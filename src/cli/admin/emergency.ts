@@ -1,8 +1,8 @@
 import { formatDuration } from "../../protocol/duration.js";
-import type { EmergencyState } from "../../protocol/emergency.js";
+import type { EmergencyState, Start } from "../../protocol/emergency.js";
 import type { ServerFlags } from "../options.js";
 import { fromNow, printLine, printTable } from "../output.js";
-import { operate } from "./connect.js";
+import { operate, withConditions } from "./connect.js";
 
 export interface StartFlags extends ServerFlags {
   readonly reason: string;
@@ -15,14 +15,12 @@ export function list(flags: ServerFlags): Promise<void> {
     async ({ emergencies }) => (await emergencies.list()).emergencies,
     (emergencies) => {
       if (emergencies.length === 0) return printLine("The policy declares no emergency that you may start.");
-      const rows = emergencies.map((emergency) => {
+      const rows = emergencies.flatMap((emergency) => {
         const { name, roles, actions, maxDurationMs } = emergency;
+        const [state = "", ...more] = stateOf(emergency);
         return [
-          name,
-          roles.join(", "),
-          formatDuration(maxDurationMs),
-          actions.join(", "),
-          stateOf(emergency),
+          [name, roles.join(", "), formatDuration(maxDurationMs), actions.join(", "), state],
+          ...more.map((line) => ["", "", "", "", line]),
         ];
       });
       printTable([["NAME", "ROLES", "AT MOST", "ACTIONS", "STATE"], ...rows]);
@@ -39,15 +37,31 @@ export function start(name: string, flags: StartFlags): Promise<void> {
 }
 
 export function end(name: string, flags: ServerFlags & { reason?: string }): Promise<void> {
-  return operate(flags, ({ emergencies }) => emergencies.end(name, flags.reason), printState);
+  return operate(
+    flags,
+    async ({ emergencies }) => {
+      const seen = (await emergencies.list()).emergencies.find((emergency) => emergency.name === name);
+      return withConditions({ expect: seen?.active?.startedAt ?? null }, (conditions) =>
+        emergencies.end(name, flags.reason, conditions),
+      );
+    },
+    printState,
+  );
 }
 
 function printState(emergency: EmergencyState): void {
-  printLine(`${emergency.name}: ${stateOf(emergency)}`);
+  const [state, ...more] = stateOf(emergency);
+  [`${emergency.name}: ${state}`, ...more].forEach(printLine);
 }
 
-function stateOf({ active }: EmergencyState): string {
-  return active
-    ? `in force, ends ${fromNow(active.endsAt)}, started by ${active.by}: ${active.reason}`
-    : "not in force";
+/** One line, and then one for each start if there are several. */
+function stateOf({ active }: EmergencyState): string[] {
+  if (active === undefined) return ["not in force"];
+  const { endsAt, starts = [] } = active;
+  if (starts.length < 2) return [`in force, ${describe(active)}`];
+  return [`in force, ends ${fromNow(endsAt)}`, ...starts.map((each) => `  ${describe(each)}`)];
+}
+
+function describe({ by, reason, endsAt }: Start): string {
+  return `ends ${fromNow(endsAt)}, started by ${by}: ${reason}`;
 }

@@ -1,10 +1,30 @@
 import { basename, relative } from "node:path";
-import type { Release, VersionList } from "../../protocol/version.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AdminClient } from "../../client/admin.js";
+import type {
+  Activation,
+  PolicyFile,
+  Release,
+  Replica,
+  Version,
+  VersionList,
+} from "../../protocol/version.js";
 import type { ServerFlags } from "../options.js";
 import { fromNow, printFields, printLine, printTable } from "../output.js";
-import { operate } from "./connect.js";
+import { operate, withConditions } from "./connect.js";
 
-export interface PublishFlags extends ServerFlags {
+/** How long to wait for a replica that is still loading, after the service has stopped waiting. */
+const LOADING_WAIT_MS = 15_000;
+const POLL_MS = 500;
+
+type Policies = AdminClient["policies"];
+
+export interface ActivateFlags extends ServerFlags {
+  readonly expect?: string;
+  readonly force?: boolean;
+}
+
+export interface PublishFlags extends ActivateFlags {
   readonly comment?: string;
   readonly activate?: boolean;
 }
@@ -16,24 +36,37 @@ export async function publish(dir: string, flags: PublishFlags): Promise<void> {
     path: relative(dir, path) || basename(path),
     text,
   }));
-  await operate(
+  const publication = { files, comment: flags.comment };
+  if (!flags.activate) {
+    return operate(
+      flags,
+      ({ policies }) => policies.publish(publication),
+      (version) => {
+        printPublished(version);
+        printLine(`To enforce it: failshut policy activate ${short(version.version)}`);
+      },
+    );
+  }
+  await enforce(
     flags,
-    async ({ policies }) => {
-      const version = await policies.publish({ files, comment: flags.comment });
-      if (flags.activate) await policies.activate(version.version);
-      return version;
+    async (policies, send) => {
+      const version = await policies.publish(publication);
+      if (!flags.json) printPublished(version);
+      return { ...version, ...(await send((conditions) => policies.activate(version.version, conditions))) };
     },
-    ({ version, actions, rules }) => {
-      printLine(`Published ${version} (actions: ${actions}, rules: ${rules}).`);
-      printLine(
-        flags.activate ? "It is active." : `To enforce it: failshut policy activate ${short(version)}`,
-      );
-    },
+    printActive,
   );
 }
 
 export function list(flags: ServerFlags): Promise<void> {
-  return operate(flags, ({ policies }) => policies.list(), printVersions);
+  return operate(
+    flags,
+    ({ policies }) => policies.list(),
+    (answer) => {
+      printVersions(answer);
+      printReplicas(answer.replicas);
+    },
+  );
 }
 
 export function show(version: string, flags: ServerFlags): Promise<void> {
@@ -43,10 +76,9 @@ export function show(version: string, flags: ServerFlags): Promise<void> {
     (detail) => {
       printLine(`# ${detail.version}, published by ${detail.publishedBy} at ${detail.publishedAt}`);
       if (detail.comment) printLine(`# ${detail.comment}`);
-      for (const { path, text } of detail.files) {
-        printLine(`--- # ${path}`);
-        for (const line of text.trimEnd().split(/\r?\n/)) printLine(line);
-      }
+      if (detail.policyVersion) printLine(`# With the floor below, it is ${detail.policyVersion}`);
+      printFiles(detail.files, "");
+      printFiles(detail.floor ?? [], "floor: ");
     },
   );
 }
@@ -59,19 +91,31 @@ export function diff(from: string, to: string, flags: ServerFlags): Promise<void
   );
 }
 
-export function activate(version: string, flags: ServerFlags): Promise<void> {
-  return operate(flags, ({ policies }) => policies.activate(version), printRelease);
+export function activate(version: string, flags: ActivateFlags): Promise<void> {
+  return enforce(
+    flags,
+    (policies, send) => send((conditions) => policies.activate(version, conditions)),
+    printRelease,
+  );
 }
 
-export function rollback(flags: ServerFlags): Promise<void> {
-  return operate(flags, ({ policies }) => policies.rollback(), printRelease);
+export function rollback(flags: ActivateFlags): Promise<void> {
+  return enforce(
+    flags,
+    (policies, send) => send((conditions) => policies.rollback(conditions)),
+    printRelease,
+  );
 }
 
 /** Without a version, stops shadowing. */
 export function shadow(version: string | undefined, flags: ServerFlags): Promise<void> {
   return operate(
     flags,
-    ({ policies }) => (version === undefined ? policies.unshadow() : policies.shadow(version)),
+    async ({ policies }) => {
+      if (version !== undefined) return policies.shadow(version);
+      const expect = (await policies.list()).shadow ?? null;
+      return withConditions({ expect }, (conditions) => policies.unshadow(conditions));
+    },
     printRelease,
   );
 }
@@ -84,16 +128,99 @@ export function remove(version: string, flags: ServerFlags): Promise<void> {
   );
 }
 
+type Send = (change: (conditions?: Activation) => Promise<Release>) => Promise<Release>;
+
+/** Changes the active version from the one that it is now, and fails unless every replica that answers takes it. */
+async function enforce(
+  flags: ActivateFlags,
+  change: (policies: Policies, send: Send) => Promise<Release>,
+  print: (release: Release) => void,
+): Promise<void> {
+  let failure: string | undefined;
+  await operate(
+    flags,
+    async ({ policies }) => {
+      const before = await policies.list();
+      const conditions = { expect: flags.expect ?? before.active ?? null, force: flags.force };
+      // What was asked for by name is never left out.
+      const send: Send = (post) =>
+        flags.expect === undefined ? withConditions(conditions, post) : post(conditions);
+      const release = await onceLoaded(policies, await change(policies, send));
+      failure = failureOf(release, before);
+      return release;
+    },
+    print,
+  );
+  if (failure !== undefined) throw new Error(failure);
+}
+
+async function onceLoaded(policies: Policies, release: Release): Promise<Release> {
+  const until = performance.now() + LOADING_WAIT_MS;
+  let { replicas } = release;
+  while (replicas?.some(({ status }) => status === "behind") && performance.now() < until) {
+    await sleep(POLL_MS);
+    const now = await policies.list();
+    if (now.active !== release.active)
+      throw new Error("It was activated, but another version has been since.");
+    replicas = now.replicas;
+  }
+  return { ...release, replicas };
+}
+
+function failureOf({ replicas }: Release, before: VersionList): string | undefined {
+  // A service of the first release never lists its replicas.
+  if (replicas === undefined)
+    return before.replicas && "It is the active version, but what the replicas enforce could not be read.";
+  const left = replicas.filter(isLeftOut);
+  if (left.length === 0) return undefined;
+  return `It is the active version, but it is not enforced by ${left.length} of ${replicas.length} replicas. Mend them, and they take it; or roll back.`;
+}
+
+function isLeftOut({ source, status }: Replica): boolean {
+  return source === "store" && (status === "behind" || status === "failed");
+}
+
 function short(version: string): string {
   return version.slice(0, 12);
 }
 
-function printRelease({ active = "none", shadow, previous }: Release): void {
+function printFiles(files: readonly PolicyFile[], label: string): void {
+  for (const { path, text } of files) {
+    printLine(`--- # ${label}${path}`);
+    for (const line of text.trimEnd().split(/\r?\n/)) printLine(line);
+  }
+}
+
+function printPublished({ version, actions, rules }: Version): void {
+  printLine(`Published ${version} (actions: ${actions}, rules: ${rules}).`);
+}
+
+function printActive({ replicas }: Release): void {
+  if (!replicas?.some(isLeftOut)) printLine("It is active.");
+  printReplicas(replicas);
+}
+
+function printReplicas(replicas: readonly Replica[] | undefined): void {
+  if (replicas === undefined) return;
+  const rows = replicas.map(({ id, source, status, version, policyVersion, seenAt }) => [
+    id,
+    status === "silent" ? `silent, last seen ${fromNow(seenAt)}` : status,
+    `${version === undefined ? "nothing" : short(version)}${source === "files" ? " (files)" : ""}`,
+    short(policyVersion ?? ""),
+  ]);
+  printLine("");
+  printTable([["REPLICA", "STATUS", "ENFORCES", "WITH ITS FLOOR"], ...rows]);
+  for (const { id, problem } of replicas)
+    if (problem !== undefined) ["", ...`${id}: ${problem}`.split("\n")].forEach(printLine);
+}
+
+function printRelease({ active = "none", shadow, previous, replicas }: Release): void {
   printFields([
     ["active", active],
     ["shadow", shadow],
     ["previous", previous],
   ]);
+  printReplicas(replicas);
 }
 
 function printVersions({ source, active, shadow, versions, shadowDifferences }: VersionList): void {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { PublishFlags } from "../admin/policy.js";
+import type { ActivateFlags, PublishFlags } from "../admin/policy.js";
 import { serverCommand, type ServerFlags } from "../options.js";
 
 const load = (): Promise<typeof import("../admin/policy.js")> => import("../admin/policy.js");
@@ -12,24 +12,42 @@ Examples:
   failshut policy diff 3f2a9c
   failshut policy rollback`;
 
+function activating(command: Command): Command {
+  return command
+    .option(
+      "--expect <version>",
+      "only if this is the active version; by default, the one that is active now",
+    )
+    .option("--force", "even if that drops an emergency in force");
+}
+
 export function register(program: Command): void {
   const policy = program
     .command("policy")
     .description("Publish, compare, activate and roll back policy versions.")
     .addHelpText("after", AFTER_HELP);
 
-  serverCommand(policy, "publish <dir>", "Compile a bundle and store it as a version.")
+  activating(serverCommand(policy, "publish <dir>", "Compile a bundle and store it as a version."))
     .option("--activate", "also enforce it")
     .option("--comment <text>", "what changed, and why")
-    .action(async (dir: string, flags: PublishFlags) => (await load()).publish(dir, flags));
+    .action(async (dir: string, flags: PublishFlags, command: Command) => {
+      if (!flags.activate && (flags.force || flags.expect !== undefined))
+        command.error("error: --force and --expect go with --activate.");
+      await (await load()).publish(dir, flags);
+    });
 
-  serverCommand(policy, "list", "List the versions, and where the shadow has differed.").action(
-    async (flags: ServerFlags) => (await load()).list(flags),
-  );
+  serverCommand(
+    policy,
+    "list",
+    "List the versions, what each replica enforces, and where the shadow has differed.",
+  ).action(async (flags: ServerFlags) => (await load()).list(flags));
 
-  serverCommand(policy, "show [version]", "Print a version's files; by default the active one's.").action(
-    async (version: string | undefined, flags: ServerFlags) =>
-      (await load()).show(version ?? "active", flags),
+  serverCommand(
+    policy,
+    "show [version]",
+    "Print the files of a version or of a decision's policyVersion; by default the active one's.",
+  ).action(async (version: string | undefined, flags: ServerFlags) =>
+    (await load()).show(version ?? "active", flags),
   );
 
   serverCommand(
@@ -42,12 +60,12 @@ export function register(program: Command): void {
       : (await load()).diff(version, later, flags),
   );
 
-  serverCommand(policy, "activate <version>", "Enforce a version on every replica.").action(
-    async (version: string, flags: ServerFlags) => (await load()).activate(version, flags),
-  );
+  activating(
+    serverCommand(policy, "activate <version>", "Enforce a version, and fail if a replica does not take it."),
+  ).action(async (version: string, flags: ActivateFlags) => (await load()).activate(version, flags));
 
-  serverCommand(policy, "rollback", "Go back to the version that was active before.").action(
-    async (flags: ServerFlags) => (await load()).rollback(flags),
+  activating(serverCommand(policy, "rollback", "Go back to the version that was active before.")).action(
+    async (flags: ActivateFlags) => (await load()).rollback(flags),
   );
 
   serverCommand(

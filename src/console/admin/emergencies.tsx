@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration, HOUR, MINUTE } from "../../protocol/duration.js";
-import type { EmergencyList, EmergencyState } from "../../protocol/emergency.js";
+import type { EmergencyList, EmergencyState, Start } from "../../protocol/emergency.js";
 import { type Polled, usePoll } from "../live/poll.js";
 import { CommentField, Confirm } from "../parts/confirm.js";
 import { Facts, Page } from "../parts/layout.js";
@@ -12,13 +12,19 @@ import { holds, useSession } from "../session.js";
 
 const DURATIONS = [5 * MINUTE, 15 * MINUTE, HOUR, 4 * HOUR];
 
+/** The emergency as it stood when the button was pressed. */
+interface Choice {
+  readonly verb: "Start" | "End";
+  readonly emergency: EmergencyState;
+}
+
 export function useEmergencies(): Polled<EmergencyList> {
   const { api } = useSession();
   return usePoll("emergencies", () => api.get<EmergencyList>("emergencies"));
 }
 
 export function Emergencies({ list }: { list: Polled<EmergencyList> }): VNode {
-  const [chosen, choose] = useState<EmergencyState>();
+  const [chosen, choose] = useState<Choice>();
   function close(): void {
     choose(undefined);
     list.refresh();
@@ -32,15 +38,21 @@ export function Emergencies({ list }: { list: Polled<EmergencyList> }): VNode {
       {list.value?.emergencies.length === 0 && <Empty title="The policy declares no emergencies" />}
       <ul class="stack">
         {list.value?.emergencies.map((emergency) => (
-          <EmergencyCard key={emergency.name} emergency={emergency} onSwitch={() => choose(emergency)} />
+          <EmergencyCard key={emergency.name} emergency={emergency} choose={choose} />
         ))}
       </ul>
-      {chosen && <Switch emergency={chosen} onClose={close} />}
+      {chosen && <Switch {...chosen} onClose={close} />}
     </Page>
   );
 }
 
-function EmergencyCard({ emergency, onSwitch }: { emergency: EmergencyState; onSwitch: () => void }): VNode {
+function EmergencyCard({
+  emergency,
+  choose,
+}: {
+  emergency: EmergencyState;
+  choose: (choice: Choice) => void;
+}): VNode {
   const { me } = useSession();
   const { name, description, roles, actions, maxDurationMs, active } = emergency;
   const mayStart = roles.some((role) => holds(me, role));
@@ -59,30 +71,51 @@ function EmergencyCard({ emergency, onSwitch }: { emergency: EmergencyState; onS
           Actions: <Names names={actions} />,
           Roles: <Names names={roles} joint=" or " />,
           Lasts: active ? <TimeLeft until={active.endsAt} /> : `at most ${formatDuration(maxDurationMs)}`,
-          Started: active && (
-            <>
-              <Ago at={active.startedAt} /> by <Text>{active.by}</Text>
-            </>
-          ),
-          Reason: active && <Text lines>{active.reason}</Text>,
         }}
       />
+      {active && <Starts starts={active.starts ?? [active]} />}
       <div class="buttons">
-        {active || mayStart ? (
-          <button onClick={onSwitch}>{active ? "End now…" : "Start…"}</button>
-        ) : (
-          <span class="fine">You lack its roles</span>
+        {mayStart && (
+          <button onClick={() => choose({ verb: "Start", emergency })}>
+            {active ? "Prolong…" : "Start…"}
+          </button>
         )}
+        {active && <button onClick={() => choose({ verb: "End", emergency })}>End now…</button>}
+        {!active && !mayStart && <span class="fine">You lack its roles</span>}
       </div>
     </li>
   );
 }
 
-function Switch({ emergency, onClose }: { emergency: EmergencyState; onClose: () => void }): VNode {
+function Starts({ starts }: { starts: readonly Start[] }): VNode {
+  return (
+    <>
+      {starts.map(({ by, reason, startedAt, endsAt }) => (
+        <Facts
+          key={startedAt}
+          facts={{
+            Started: (
+              <>
+                <Ago at={startedAt} /> by <Text>{by}</Text>
+                {starts.length > 1 && (
+                  <>
+                    , <TimeLeft until={endsAt} />
+                  </>
+                )}
+              </>
+            ),
+            Reason: <Text lines>{reason}</Text>,
+          }}
+        />
+      ))}
+    </>
+  );
+}
+
+function Switch({ verb, emergency, onClose }: Choice & { onClose: () => void }): VNode {
   const { api } = useSession();
   const { name, description, maxDurationMs, active } = emergency;
   const path = `emergencies/${encodeURIComponent(name)}`;
-  const verb = active ? "End" : "Start";
   return (
     <Confirm
       title={
@@ -92,8 +125,8 @@ function Switch({ emergency, onClose }: { emergency: EmergencyState; onClose: ()
       }
       verb={`${verb} it`}
       onConfirm={(field) =>
-        active
-          ? api.post(`${path}/end`, { comment: field("comment") })
+        verb === "End"
+          ? api.post(`${path}/end`, { comment: field("comment"), expect: active?.startedAt ?? null })
           : api.post(`${path}/start`, { reason: field("reason"), durationMs: Number(field("duration")) })
       }
       onClose={onClose}
@@ -103,7 +136,7 @@ function Switch({ emergency, onClose }: { emergency: EmergencyState; onClose: ()
           <Text lines>{description}</Text>
         </p>
       )}
-      {active ? <CommentField /> : <StartFields maxDurationMs={maxDurationMs} />}
+      {verb === "End" ? <CommentField /> : <StartFields maxDurationMs={maxDurationMs} />}
     </Confirm>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { VersionDiff, VersionList } from "../../protocol/version.js";
-import { Refused } from "../api.js";
+import { causeOf, Refused } from "../api.js";
 import { usePoll } from "../live/poll.js";
 import { Confirm } from "../parts/confirm.js";
 import { Unloaded } from "../parts/notice.js";
@@ -10,9 +11,11 @@ import { useSession } from "../session.js";
 export interface Change {
   readonly kind: "activate" | "rollback" | "shadow" | "unshadow";
   readonly version: string;
+  /** The active version when the button was pressed. */
+  readonly from: string | undefined;
 }
 
-const ENFORCED = "Every replica will enforce it.";
+const ENFORCED = "Every replica is to enforce it. The list of replicas will tell if one does not.";
 const WORDS: Record<Change["kind"], { question: string; verb: string; effect: string }> = {
   activate: { question: "Activate", verb: "Activate", effect: ENFORCED },
   rollback: { question: "Roll back to", verb: "Roll back", effect: ENFORCED },
@@ -30,27 +33,39 @@ export function short(version: string): string {
 
 interface Props {
   readonly change: Change;
-  readonly list: VersionList;
   readonly onClose: () => void;
 }
 
-export function ConfirmChange({ change: { kind, version }, list, onClose }: Props): VNode {
+export function ConfirmChange({ change: { kind, version, from }, onClose }: Props): VNode {
   const { api } = useSession();
   const { question, verb, effect } = WORDS[kind];
 
-  async function apply(): Promise<unknown> {
-    if (kind === "activate" || kind === "shadow") return api.post(`policies/${version}/${kind}`);
-    // These two routes name no version, and another admin may have changed the one they mean.
-    const { previous, shadow } = await api.get<VersionList>("policies");
-    if (version !== (kind === "rollback" ? previous : shadow))
+  const [wouldDrop, setWouldDrop] = useState(false);
+
+  async function apply(field: (name: string) => string | undefined): Promise<unknown> {
+    if (kind === "shadow") return api.post(`policies/${version}/shadow`);
+    if (kind === "unshadow") return api.post("policies/unshadow", { expect: version });
+    // A rollback names no version, and deleting one changes where it leads from the same active version.
+    if (kind === "rollback" && version !== (await api.get<VersionList>("policies")).previous)
       throw new Refused(409, "Someone has just changed which versions are in use. Look at them again.");
-    return api.post(`policies/${kind}`);
+    const path = kind === "rollback" ? "policies/rollback" : `policies/${version}/activate`;
+    try {
+      return await api.post(path, { expect: from ?? null, force: field("force") !== undefined });
+    } catch (error) {
+      setWouldDrop(causeOf(error).includes("drop an emergency"));
+      throw error;
+    }
   }
 
   return (
     <Confirm title={`${question} ${short(version)}?`} verb={verb} onConfirm={apply} onClose={onClose}>
       <p>{effect}</p>
-      {list.active && kind !== "unshadow" && <Changes from={list.active} to={version} />}
+      {from && kind !== "unshadow" && <Changes from={from} to={version} />}
+      {wouldDrop && (
+        <label class="choice">
+          <input type="checkbox" name="force" /> Force it, and drop the emergency
+        </label>
+      )}
     </Confirm>
   );
 }

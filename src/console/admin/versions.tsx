@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ShadowDifference, Version, VersionList } from "../../protocol/version.js";
+import type { Replica, ShadowDifference, Version, VersionList } from "../../protocol/version.js";
 import { usePoll } from "../live/poll.js";
 import { Facts, Page, Section } from "../parts/layout.js";
-import { Empty, Pill, Unloaded } from "../parts/notice.js";
+import { Empty, Pill, type Tone, Unloaded } from "../parts/notice.js";
 import { Code, counted, Text } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 import { useSession } from "../session.js";
@@ -23,6 +23,7 @@ export function Versions(): VNode {
       title="Versions"
       lead="The policy that is enforced, and what a shadow version would decide differently."
     >
+      {list && <Replicas replicas={list.replicas} />}
       {list === undefined ? (
         <Unloaded stale={stale} />
       ) : list.source === "files" ? (
@@ -42,10 +43,48 @@ export function Versions(): VNode {
               ))}
             </ul>
           </Section>
-          {change && <ConfirmChange change={change} list={list} onClose={close} />}
+          {change && <ConfirmChange change={change} onClose={close} />}
         </>
       )}
     </Page>
+  );
+}
+
+const TONES: Record<Replica["status"], Tone> = {
+  current: "good",
+  behind: "wait",
+  failed: "bad",
+  silent: "plain",
+};
+
+function Replicas({ replicas }: { replicas: Replica[] | undefined }): VNode {
+  return (
+    <Section title="Replicas">
+      <ul class="card lines">
+        {replicas === undefined && <li>The store cannot be read, so they are not known.</li>}
+        {replicas?.map(({ id, status, version, problem, seenAt }) => (
+          <li key={id}>
+            <strong>
+              <Text>{id}</Text>
+            </strong>
+            <span>
+              enforces {version ? <Code>{short(version)}</Code> : "nothing"}{" "}
+              <Pill tone={TONES[status]}>{status}</Pill>
+            </span>
+            {status === "silent" && (
+              <p class="fine">
+                Last seen <Ago at={seenAt} />.
+              </p>
+            )}
+            {problem && (
+              <p class="fine">
+                <Text lines>{problem}</Text>
+              </p>
+            )}
+          </li>
+        ))}
+      </ul>
+    </Section>
   );
 }
 
@@ -102,7 +141,7 @@ interface CardProps {
 function VersionCard({ version: described, list: { active, shadow, previous }, propose }: CardProps): VNode {
   const { version, comment, publishedAt, publishedBy, actions, rules } = described;
   const offer = (kind: Change["kind"], label: string): VNode => (
-    <button onClick={() => propose({ kind, version })}>{label}…</button>
+    <button onClick={() => propose({ kind, version, from: active })}>{label}…</button>
   );
   return (
     <li class="card entry">

@@ -1,5 +1,4 @@
-import { Remark } from "../../protocol/approval.js";
-import { EmergencyList, EmergencyStart, EmergencyState } from "../../protocol/emergency.js";
+import { EmergencyEnd, EmergencyList, EmergencyStart, EmergencyState } from "../../protocol/emergency.js";
 import { operation, type Route } from "../route.js";
 
 // Each emergency names its own roles, so these routes ask only for a credential.
@@ -18,7 +17,7 @@ export const EMERGENCY_ROUTES: Route[] = [
   operation(
     {
       name: "startEmergency",
-      summary: "Start an emergency, with one of its roles",
+      summary: "Start an emergency, with one of its roles. A second start shortens no earlier one",
       method: "POST",
       path: "/emergencies/:name/start",
       access: "credential",
@@ -34,9 +33,9 @@ export const EMERGENCY_ROUTES: Route[] = [
       method: "POST",
       path: "/emergencies/:name/end",
       access: "credential",
-      body: Remark,
+      body: EmergencyEnd,
       reply: EmergencyState,
     },
-    ({ emergencies }, { id, principal, body }) => emergencies.end(id, principal, body.comment),
+    ({ emergencies }, { id, principal, body }) => emergencies.end(id, principal, body),
   ),
 ];

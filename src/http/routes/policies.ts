@@ -1,8 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import { Closed, Name } from "../../protocol/schema.js";
 import {
+  Activation,
   Publication,
   Release,
+  Unshadowing,
   Version,
   VersionDetail,
   VersionDiff,
@@ -18,7 +20,7 @@ export const POLICY_ROUTES: Route[] = [
     {
       ...reading,
       name: "listVersions",
-      summary: "List the published versions",
+      summary: "List the published versions, and what each replica enforces",
       path: "/policies",
       reply: VersionList,
     },
@@ -39,7 +41,8 @@ export const POLICY_ROUTES: Route[] = [
     {
       ...reading,
       name: "getVersion",
-      summary: "Show a version with its files. Its hash, a prefix of that, `active` or `shadow` names it",
+      summary:
+        "Show a version with its files. Its hash, a decision's `policyVersion`, a prefix of either, `active` or `shadow` names it",
       path: "/policies/:version",
       reply: VersionDetail,
     },
@@ -60,11 +63,12 @@ export const POLICY_ROUTES: Route[] = [
     {
       ...changing,
       name: "activateVersion",
-      summary: "Enforce a version on every replica",
+      summary: "Make a version the active one, and tell which replicas have taken it",
       path: "/policies/:version/activate",
+      body: Activation,
       reply: Release,
     },
-    ({ versions }, { principal, id }) => versions.activate(principal, id),
+    ({ versions }, { principal, id, body }) => versions.activate(principal, id, body),
   ),
   operation(
     {
@@ -92,9 +96,10 @@ export const POLICY_ROUTES: Route[] = [
       name: "rollBack",
       summary: "Go back to the version that was active before",
       path: "/policies/rollback",
+      body: Activation,
       reply: Release,
     },
-    ({ versions }, { principal }) => versions.rollBack(principal),
+    ({ versions }, { principal, body }) => versions.rollBack(principal, body),
   ),
   operation(
     {
@@ -102,8 +107,9 @@ export const POLICY_ROUTES: Route[] = [
       name: "stopShadowing",
       summary: "Stop comparing a shadow version",
       path: "/policies/unshadow",
+      body: Unshadowing,
       reply: Release,
     },
-    ({ versions }, { principal }) => versions.shadow(principal, undefined),
+    ({ versions }, { principal, body }) => versions.unshadow(principal, body),
   ),
 ];

@@ -18,6 +18,7 @@ export class ActivityMetrics {
   private readonly votes: Tally;
   private readonly reports: Tally;
   private readonly emergencies: Tally;
+  private readonly drops: Tally;
   private readonly differences: Tally;
   private readonly timeToSettle: Durations;
 
@@ -41,6 +42,11 @@ export class ActivityMetrics {
       name: "emergency_starts_total",
       help: "Times that this emergency was started.",
       ...byWord("emergency"),
+    });
+    this.drops = new Tally(registry, {
+      name: "emergency_drops_total",
+      help: "Emergencies in force that a policy dropped as it loaded.",
+      known: [[]],
     });
     this.differences = new Tally(registry, {
       name: "shadow_differences_total",
@@ -76,11 +82,13 @@ export class ActivityMetrics {
         break;
       case "emergency":
         if (event.change === "started") this.emergencies.add(event.name);
+        if (event.change === "dropped") this.drops.add();
         break;
       case "shadow":
         this.differences.add(event.active, event.shadow);
         break;
       case "policy":
+      case "intent":
         break;
     }
   }

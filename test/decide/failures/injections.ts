@@ -246,9 +246,7 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
           await versions.publish(described, [{ path: "policy.yaml", text }], deadline);
         }
         await versions.changeRelease(deadline, async () => ({
-          active: "good",
-          shadow: "broken",
-          history: [],
+          changed: { active: "good", shadow: "broken", history: [] },
         }));
         await vi.waitUntil(() => rig.server.catalog.stale, 10_000);
         return rig.decide(ask("wire"));
