@@ -9,6 +9,7 @@ import {
   type Conditions,
   type Grant,
   type LedgerResult,
+  OutOfTime,
   type Pending,
   RecordError,
   type Rejected,
@@ -202,6 +203,7 @@ function notCommitted(result: Exclude<LedgerResult, { status: "committed" }>): S
 }
 
 function commitFailure(error: unknown): Stop {
+  if (error instanceof OutOfTime) return failed("commit", "late", { cause: error.message });
   if (error instanceof StoreError) return failed("commit", "unavailable", { cause: error.message });
   if (error instanceof RecordError) return failed("commit", "malformed", { cause: error.message });
   return thrown("commit", error);

@@ -128,7 +128,7 @@ export const FAILURES = {
     },
     late: {
       code: "deadline_exceeded",
-      when: "The commit reaches the store after the caller's time, and takes no effect.",
+      when: "The caller's time runs out before the commit, or while the service is too busy to hear of it. Whatever it took is released.",
     },
     malformed: { code: "store_unavailable", when: "An approval or run is damaged or in a later format." },
     unavailable: {

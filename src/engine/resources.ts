@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
 import { type Directory, openDirectory } from "../identity/index.js";
-import type { Store } from "../state/index.js";
+import type { RootStore } from "../state/index.js";
 import { MemoryStore } from "../state/store/memory-store.js";
 
 /** A pino logger fits. */
@@ -41,7 +41,7 @@ export interface ResourceSettings {
 /** What an engine needs from outside itself. */
 export interface Resources {
   readonly directory: Directory;
-  readonly store: Store;
+  readonly store: RootStore;
   readonly trail: Trail | undefined;
   readonly checker: Pick<Checker, "prepare" | "run" | "close">;
 }
@@ -53,7 +53,7 @@ export async function openResources(
   onCredentialsReload: (ok: boolean) => void = () => {},
 ): Promise<Resources> {
   const directory = await openCredentials(settings, log, onCredentialsReload);
-  let store: Store | undefined;
+  let store: RootStore | undefined;
   try {
     store = await openStore(settings, log);
     const trail = await openAudit(settings, log);
@@ -96,7 +96,7 @@ function openCredentials(
   });
 }
 
-async function openStore(settings: ResourceSettings, log: Log): Promise<Store> {
+async function openStore(settings: ResourceSettings, log: Log): Promise<RootStore> {
   if (settings.redis === undefined) return new MemoryStore();
   const { openRedisStore } = await import("../state/store/redis-store.js");
   return openRedisStore({
@@ -110,9 +110,10 @@ async function openStore(settings: ResourceSettings, log: Log): Promise<Store> {
     sentinelMaster: settings.redisSentinelMaster,
     sentinelPassword: settings.redisSentinelPassword,
     cluster: settings.redisCluster,
-    onEvent({ available, cause }) {
-      if (available) log.info({}, "Redis is available.");
-      else log.error({ cause }, "Redis is unavailable. Decisions that need it are `store_unavailable`.");
+    onEvent({ available, cause, node }) {
+      if (available) log.info({ node }, "Redis is available.");
+      else
+        log.error({ cause, node }, "Redis is unavailable. Decisions that need it are `store_unavailable`.");
     },
   });
 }

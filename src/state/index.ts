@@ -8,6 +8,13 @@ export { type Attempt, Receipts } from "./receipts.js";
 export { RecordError } from "./record-kind.js";
 export { type ReplicaRecord, ReplicaRecords, type SeenReplica } from "./replicas.js";
 export { type RunFilter, RunRecords } from "./runs/runs.js";
-export { type Commit, CursorError, type Store, StoreError } from "./store/store.js";
+export {
+  type Commit,
+  CursorError,
+  OutOfTime,
+  type RootStore,
+  type Store,
+  StoreError,
+} from "./store/store.js";
 export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js";
 export type { Roster } from "./approvals/status.js";

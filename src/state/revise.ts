@@ -1,5 +1,5 @@
 import { Refusal } from "../protocol/refusal.js";
-import { type Commit, type Store, StoreError } from "./store/store.js";
+import { type Commit, OutOfTime, type Store } from "./store/store.js";
 
 /** What to answer, once `commit`, if there is one, has gone through. */
 export interface Revision<T> {
@@ -20,5 +20,5 @@ export async function revise<T>(
     if (status === "committed") return answer;
     if (status === "full") throw new Refusal("unavailable", "The store is full.");
   }
-  throw new StoreError("The change could not be made in time.");
+  throw new OutOfTime("The change could not be made in time.");
 }

@@ -14,19 +14,17 @@ export class ExpiringTable<Entry extends Row> {
   readonly #lists = new Map<string, SortedList<Entry>>();
   readonly #byExpiry = new SortedList<Entry>();
   readonly #now: () => number;
-  #bytes = 0;
+  readonly #used: { bytes: number };
   #sweeper: NodeJS.Timeout | undefined;
 
-  constructor(now: () => number) {
+  /** Adds the bytes of its rows to `used`, which tables may share. */
+  constructor(now: () => number, used: { bytes: number }) {
     this.#now = now;
+    this.#used = used;
   }
 
   get size(): number {
     return this.#rows.size;
-  }
-
-  get bytes(): number {
-    return this.#bytes;
   }
 
   get(name: string, now: number): Entry | undefined {
@@ -42,7 +40,7 @@ export class ExpiringTable<Entry extends Row> {
   set(row: Entry): void {
     this.delete(row.name);
     this.#rows.set(row.name, row);
-    this.#bytes += row.bytes;
+    this.#used.bytes += row.bytes;
     this.#byExpiry.add(row);
     for (const name of row.lists) {
       const list = this.list(name);
@@ -56,7 +54,7 @@ export class ExpiringTable<Entry extends Row> {
     const row = this.#rows.get(rowName);
     if (!row) return;
     this.#rows.delete(rowName);
-    this.#bytes -= row.bytes;
+    this.#used.bytes -= row.bytes;
     this.#byExpiry.remove(row);
     for (const name of row.lists) {
       const list = this.list(name);

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { getHeapStatistics } from "node:v8";
 import { ExpiringTable, type Row } from "./expiring-table.js";
 import {
   adds,
+  assertName,
   assertValid,
   type Charge,
   listName,
@@ -19,8 +21,10 @@ import {
   type CommitResult,
   type ListRange,
   type Operation,
+  OutOfTime,
   type Page,
   type PageQuery,
+  type RootStore,
   type Snapshot,
   type Store,
   type StoredRecord,
@@ -32,28 +36,46 @@ interface Entry extends Row {
   readonly buckets: readonly Bucket[];
 }
 
-const DEFAULT_MAX_BYTES = 512 * 1024 * 1024;
+const MOST_BYTES = 512 * 1024 * 1024;
 const ENTRY_BYTES = 700;
 const BUCKET_BYTES = 80;
 
+/** What the stores of all teams have in common. */
+interface Shared {
+  readonly teams: Map<string, MemoryStore>;
+  readonly used: { bytes: number };
+}
+
 /** The store of a single process, which a restart forgets. */
-export class MemoryStore implements Store {
+export class MemoryStore implements RootStore {
   readonly #stamp = randomUUID();
   readonly #now: () => number;
   readonly #maxBytes: number;
+  readonly #shared: Shared;
   readonly #table: ExpiringTable<Entry>;
   readonly #revisionPrefix = `${this.#stamp.slice(-12)}.`;
   #writes = 0;
   #open = true;
 
-  constructor({ now = () => Date.now(), maxBytes = DEFAULT_MAX_BYTES } = {}) {
+  constructor({ now = () => Date.now(), maxBytes = shareOfHeap() } = {}, shared?: Shared) {
     this.#now = () => Math.floor(now());
     this.#maxBytes = maxBytes;
-    this.#table = new ExpiringTable(this.#now);
+    this.#shared = shared ?? { teams: new Map([["default", this]]), used: { bytes: 0 } };
+    this.#table = new ExpiringTable(this.#now, this.#shared.used);
   }
 
   get available(): boolean {
     return this.#open;
+  }
+
+  async forTeam(name: string): Promise<Store> {
+    assertName("team's name", name);
+    const { teams } = this.#shared;
+    const store =
+      teams.get(name) ?? new MemoryStore({ now: this.#now, maxBytes: this.#maxBytes }, this.#shared);
+    store.#open = this.#open;
+    teams.set(name, store);
+    return store;
   }
 
   /** How many records and windows take up memory, expired or not. */
@@ -116,14 +138,16 @@ export class MemoryStore implements Store {
   }
 
   async close(): Promise<void> {
-    this.#open = false;
-    this.#table.close();
+    for (const store of this.#shared.teams.values()) {
+      store.#open = false;
+      store.#table.close();
+    }
   }
 
   #begin(deadline: number): number {
     if (!this.#open) throw new StoreError("The store is closed.");
     if (performance.now() < deadline) return this.#now();
-    throw new StoreError("The deadline passed before the store was asked.");
+    throw new OutOfTime("The deadline passed before the store was asked.");
   }
 
   #count(range: ListRange, now: number): number {
@@ -188,9 +212,15 @@ export class MemoryStore implements Store {
   #hasRoom(entries: readonly Entry[], now: number): boolean {
     let growth = 0;
     for (const entry of entries) growth += entry.bytes - (this.#table.get(entry.name, now)?.bytes ?? 0);
-    if (this.#table.bytes + growth > this.#maxBytes) this.#table.sweep(now);
-    return this.#table.bytes + growth <= this.#maxBytes;
+    const { used } = this.#shared;
+    if (used.bytes + growth > this.#maxBytes) this.#table.sweep(now);
+    return used.bytes + growth <= this.#maxBytes;
   }
+}
+
+/** A quarter, because requests need the rest, and V8 may keep even ASCII text in two bytes a character. */
+function shareOfHeap(): number {
+  return Math.min(MOST_BYTES, getHeapStatistics().heap_size_limit / 4);
 }
 
 function liveBuckets(entry: Entry | undefined, now: number): Bucket[] {

@@ -8,6 +8,12 @@ const LONGEST_MS = 1000 * 365 * 24 * 60 * 60 * 1000;
 const BUCKETS_PER_WINDOW = 60;
 const SMALL_GROWTH = 1024;
 
+/** Refuses a name that could reach into another's keys. */
+export function assertName(kind: "namespace" | "team's name", name: string): void {
+  if (/^[\w.:-]{1,64}$/.test(name)) return;
+  throw new Error(`A ${kind} is 1 to 64 ASCII letters, digits, \`_\`, \`.\`, \`:\` or \`-\`.`);
+}
+
 /** Records, windows and lists are named apart, so one key can serve for all three. */
 export const recordName = (key: string): string => `r:${unicode(key)}`;
 export const windowName = (key: string): string => `w:${unicode(key)}`;

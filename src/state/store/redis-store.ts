@@ -1,74 +1,112 @@
-import { assertValid, listName, needsRoom, recordKeyOf, recordName } from "./operations.js";
+import { assertName, assertValid, listName, needsRoom, recordKeyOf, recordName } from "./operations.js";
 import { cursorAt, lifeBounds, MAX_PAGE_BYTES, pageLength, startOf } from "./paging.js";
+import { Cluster } from "./redis/cluster.js";
 import { CommitPlan } from "./redis/commit-plan.js";
 import type { Connection } from "./redis/connection.js";
-import { RedisRefusal, toStoreError } from "./redis/failures.js";
-import { type AvailabilityEvent, Link } from "./redis/link.js";
+import { RedisRefusal, SetupError, toStoreError } from "./redis/failures.js";
+import { Link, type Links, type Listener } from "./redis/link.js";
 import { decodeRecord, type Replies } from "./redis/scripts.js";
-import { parseTarget, type TargetOptions } from "./redis/target.js";
-import type { Commit, CommitResult, ListRange, Page, PageQuery, Snapshot, Store } from "./store.js";
+import { type Address, parseTarget, type TargetOptions } from "./redis/target.js";
+import {
+  type Commit,
+  type CommitResult,
+  type ListRange,
+  type Page,
+  type PageQuery,
+  type RootStore,
+  type Snapshot,
+  StoreError,
+} from "./store.js";
 
 export interface RedisStoreOptions extends TargetOptions {
   /** Replicas with the same namespace share their state. */
   readonly namespace: string;
   /** Any text. Changing it changes the stamp, as a restart of Redis does. */
   readonly epoch?: string | undefined;
-  readonly onEvent?: ((event: AvailabilityEvent) => void) | undefined;
+  readonly onEvent?: Listener | undefined;
 }
 
 /** Resolves even if Redis is unreachable. Rejects, saying what to set, if it is unfit or refuses us. */
-export async function openRedisStore(options: RedisStoreOptions): Promise<Store> {
-  if (!/^[\w.:-]{1,64}$/.test(options.namespace)) {
-    throw new Error("A namespace is 1 to 64 ASCII letters, digits, `_`, `.`, `:` or `-`.");
-  }
-  // The braces keep all of a namespace's keys in one slot of a cluster.
-  const prefix = `failshut:{${options.namespace}}:`;
-  const link = new Link(parseTarget(options), prefix, options.onEvent ?? (() => {}));
-  await link.start();
-  return new RedisStore(link, prefix, (options.epoch ?? "").toWellFormed());
+export async function openRedisStore(options: RedisStoreOptions): Promise<RootStore> {
+  const { namespace, epoch = "", onEvent = () => {} } = options;
+  assertName("namespace", namespace);
+  const target = parseTarget(options);
+  const probeKey = `${prefixOf(namespace, "default")}probe`;
+  const links =
+    target.topology.kind === "cluster"
+      ? new Cluster(target, probeKey, onEvent)
+      : new Link(target, target.addresses[0] as Address, probeKey, onEvent);
+  const shared = { links, namespace, epoch: epoch.toWellFormed() };
+  return new RedisStore(shared, "default").forTeam("default").catch((error: unknown) => {
+    links.close();
+    throw error;
+  });
 }
 
-class RedisStore implements Store {
-  readonly #link: Link;
-  readonly #prefix: string;
-  readonly #epoch: string;
+/** The braces keep all of a team's keys in one slot of a cluster. No namespace holds a slash. */
+function prefixOf(namespace: string, team: string): string {
+  return team === "default" ? `failshut:{${namespace}}:` : `failshut:{${namespace}/${team}}:`;
+}
 
-  constructor(link: Link, prefix: string, epoch: string) {
-    this.#link = link;
-    this.#prefix = prefix;
-    this.#epoch = epoch;
+/** What the stores of all teams have in common. */
+interface Shared {
+  readonly links: Links;
+  readonly namespace: string;
+  readonly epoch: string;
+}
+
+class RedisStore implements RootStore {
+  readonly #shared: Shared;
+  readonly #prefix: string;
+
+  constructor(shared: Shared, team: string) {
+    this.#shared = shared;
+    this.#prefix = prefixOf(shared.namespace, team);
   }
 
   get available(): boolean {
-    return this.#link.available;
+    return this.#shared.links.connectionFor(this.#prefix) !== undefined;
+  }
+
+  async forTeam(name: string): Promise<RedisStore> {
+    assertName("team's name", name);
+    const store = new RedisStore(this.#shared, name);
+    await this.#shared.links.join(store.#prefix);
+    await store.count({ list: "probe" }, Infinity).catch((error: unknown) => {
+      if (!(error instanceof RedisRefusal && error.code === "NOPERM")) return;
+      throw new SetupError(
+        `The Redis user may not use \`${store.#prefix}*\`. Give it the ACL in docs/redis.md.`,
+      );
+    });
+    return store;
   }
 
   async read(keys: readonly string[], deadline: number): Promise<Snapshot> {
     const names = keys.map((key) => this.#prefix + recordName(key));
-    const [now, stamp, replies] = await run(this.#link.acquire(), "read", names, [this.#epoch], deadline);
+    const [now, stamp, replies] = await run(this.#acquire(), "read", names, [this.#shared.epoch], deadline);
     return { now, stamp, records: keys.map((key, index) => decodeRecord(key, replies[index])) };
   }
 
   async commit(commit: Commit, deadline: number): Promise<CommitResult> {
     assertValid(commit);
-    const connection = this.#link.acquire();
+    const connection = this.#acquire();
     if (!(performance.now() < deadline)) return { status: "late" };
     const plan = new CommitPlan(commit, this.#prefix);
     const before = connection.clock.toServerTime(deadline);
     try {
-      const args = plan.args(before, this.#epoch, "room");
+      const args = plan.args(before, this.#shared.epoch, "room");
       return plan.result(await run(connection, "commit", plan.keys, args, deadline));
     } catch (error) {
       if (!(error instanceof RedisRefusal && error.code === "OOM")) throw error;
     }
     // A full Redis refuses a `#!lua` script before it starts, so this is not a second run.
-    const args = plan.args(before, this.#epoch, needsRoom(commit) ? "full" : "room");
+    const args = plan.args(before, this.#shared.epoch, needsRoom(commit) ? "full" : "room");
     return plan.result(await run(connection, "commitWhenFull", plan.keys, args, deadline));
   }
 
   // Two trips, because a script must be told its keys.
   async page(query: PageQuery, deadline: number): Promise<Page> {
-    const connection = this.#link.acquire();
+    const connection = this.#acquire();
     const list = this.#prefix + listName(query.list);
     const start = startOf(query);
     const bounds = boundsOf(query);
@@ -81,7 +119,7 @@ class RedisStore implements Store {
     if (query.ascending) members.reverse();
 
     const keys = [list, ...members.map(([name]) => this.#prefix + name)];
-    const args = [this.#epoch, ...bounds, String(MAX_PAGE_BYTES), String(this.#prefix.length)];
+    const args = [this.#shared.epoch, ...bounds, String(MAX_PAGE_BYTES), String(this.#prefix.length)];
     const [now, stamp, replies] = await run(connection, "page", keys, args, deadline);
     const visited = members.slice(0, replies.length);
     const records = visited.flatMap(([name], index) => decodeRecord(recordKeyOf(name), replies[index]) ?? []);
@@ -91,12 +129,20 @@ class RedisStore implements Store {
 
   async count(range: ListRange, deadline: number): Promise<number> {
     const list = this.#prefix + listName(range.list);
-    const [, count] = await run(this.#link.acquire(), "range", [list], [...boundsOf(range), "0"], deadline);
+    const [, count] = await run(this.#acquire(), "range", [list], [...boundsOf(range), "0"], deadline);
     return count;
   }
 
   async close(): Promise<void> {
-    this.#link.close();
+    this.#shared.links.close();
+  }
+
+  /** The connection for one more call. Throws at once if there is none to be had. */
+  #acquire(): Connection {
+    const connection = this.#shared.links.connectionFor(this.#prefix);
+    if (connection === undefined) throw new StoreError("Redis is unavailable.");
+    if (connection.isBackedUp) throw new StoreError("Too many calls are waiting for Redis.");
+    return connection;
   }
 }
 

@@ -13,12 +13,25 @@ export interface Store {
   /** How many records of a list are in the range. */
   count(range: ListRange, deadline: number): Promise<number>;
   readonly available: boolean;
+}
+
+/** The store of the team `default`, which owns what the stores of all teams share. */
+export interface RootStore extends Store {
+  /**
+   * A team's own records, lists and quotas, the same each time. Resolves even if they are out of reach, and
+   * rejects, saying what to change, for a bad name or a wrong setting. It needs no closing.
+   */
+  forTeam(name: string): Promise<Store>;
+  /** Closes every team's store. */
   close(): Promise<void>;
 }
 
 export class StoreError extends Error {
   override readonly name = "StoreError";
 }
+
+/** The caller's time ran out through no fault of the store's. A commit may still have been applied. */
+export class OutOfTime extends StoreError {}
 
 /** A query's `after` is not a cursor: the asker's fault, not the store's. */
 export class CursorError extends StoreError {}

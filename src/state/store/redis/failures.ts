@@ -55,7 +55,6 @@ export function toStoreError(error: unknown): StoreError {
   const { name, message, code } = error as NodeJS.ErrnoException;
   if (name === "ReplyError") return new RedisRefusal(/^[A-Z]+/.exec(message)?.[0] ?? "ERR");
   if (code !== undefined) return new StoreError(`The connection to Redis failed (${code}).`);
-  if (message.startsWith("Socket timeout")) return new StoreError("Redis stopped answering.");
   if (message.includes("sentinel")) {
     // ioredis does not pass on why a sentinel could not be reached.
     return new StoreError("No sentinel answered. Check their addresses and, with TLS, --redis-ca.");

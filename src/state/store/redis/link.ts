@@ -2,58 +2,56 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { StoreError } from "../store.js";
 import { Connection } from "./connection.js";
 import { SetupError, toStoreError } from "./failures.js";
-import { clusterNodes, Moved, probe } from "./probe.js";
+import { probe } from "./probe.js";
 import type { Address, Target } from "./target.js";
 
-/** The store came or went, or is away for a new reason. `cause` is safe to log. */
+/** A server came or went, or is away for a new reason. `cause` is safe to log. */
 export interface AvailabilityEvent {
   readonly available: boolean;
   readonly cause: string;
+  /** Which primary of a cluster, as `HOST:PORT`. */
+  readonly node?: string;
 }
 
-const PROBE_EVERY_MS = 1000;
-const RETRY_EVERY_MS = 200;
-const MAX_IN_FLIGHT = 10_000;
+/** The way to the servers that hold each team's keys. */
+export interface Links {
+  /** Resolves once the prefix's server has been tried. Rejects only for a wrong setting. */
+  join(prefix: string): Promise<void>;
+  /** Undefined while the prefix's server is away. */
+  connectionFor(prefix: string): Connection | undefined;
+  close(): void;
+}
 
-/**
- * Keeps a probed connection to the server that holds the namespace. In a cluster that is one node,
- * and a redirect ends the connection instead of carrying a commit to a server with another clock.
- */
-export class Link {
+export const PROBE_EVERY_MS = 1000;
+export const RETRY_EVERY_MS = 200;
+
+/** Keeps one probed connection to one server, or to the primary that the sentinels name. */
+export class Link implements Links {
   readonly #target: Target;
-  readonly #prefix: string;
-  readonly #onEvent: (event: AvailabilityEvent) => void;
+  readonly #address: Address;
+  readonly #probeKey: string;
+  readonly #announce: (failure: StoreError | undefined) => void;
   readonly #closing = new AbortController();
-  #candidates: readonly Address[];
+  readonly #firstTry: Promise<StoreError | undefined>;
   #latest: Connection | undefined;
   #serving: Connection | undefined;
-  #lastCause = "";
 
-  constructor(target: Target, prefix: string, onEvent: (event: AvailabilityEvent) => void) {
+  constructor(target: Target, address: Address, probeKey: string, onEvent: Listener) {
     this.#target = target;
-    this.#prefix = prefix;
-    this.#onEvent = onEvent;
-    this.#candidates = target.addresses;
-  }
-
-  get available(): boolean {
-    return this.#serving?.ended.aborted === false;
-  }
-
-  /** The connection for one more call. Throws at once if there is none to be had. */
-  acquire(): Connection {
-    const connection = this.#serving;
-    if (!connection || connection.ended.aborted) throw new StoreError("Redis is unavailable.");
-    if (connection.inFlight >= MAX_IN_FLIGHT) throw new StoreError("Too many calls are waiting for Redis.");
-    return connection;
-  }
-
-  /** Rejects only for a wrong setting. A server that is away is waited for in the background. */
-  async start(): Promise<void> {
-    const failure = await this.#connect();
-    if (failure instanceof SetupError) throw failure;
-    this.#announce(failure);
+    this.#address = address;
+    this.#probeKey = probeKey;
+    this.#announce = announcer(onEvent, this.#closing.signal);
+    this.#firstTry = this.#connect();
     void this.#maintain();
+  }
+
+  async join(): Promise<void> {
+    const failure = await this.#firstTry;
+    if (failure instanceof SetupError && !this.#serving) throw failure;
+  }
+
+  connectionFor(): Connection | undefined {
+    return this.#serving?.ended.aborted === false ? this.#serving : undefined;
   }
 
   close(): void {
@@ -63,9 +61,13 @@ export class Link {
 
   async #maintain(): Promise<void> {
     const { signal } = this.#closing;
-    while (!signal.aborted) {
+    const first = await this.#firstTry;
+    // Whoever joins is told of a wrong setting.
+    if (!(first instanceof SetupError)) this.#announce(first);
+    for (;;) {
       if (this.#serving) this.#announce(await this.#watch(this.#serving));
       else await pause(RETRY_EVERY_MS, signal);
+      if (signal.aborted) return;
       this.#announce(await this.#connect());
     }
   }
@@ -76,77 +78,49 @@ export class Link {
       for (;;) {
         await pause(PROBE_EVERY_MS, connection.ended);
         connection.ended.throwIfAborted();
-        await probe(connection, this.#target.topology, this.#prefix);
+        await probe(connection, this.#target.topology, this.#probeKey);
       }
     } catch (error) {
       this.#serving = undefined;
-      return dropped(connection, error);
+      connection.close();
+      return toStoreError(error);
     }
   }
 
-  /** Tries each address once, and gives the most telling failure unless one serves. */
   async #connect(): Promise<StoreError | undefined> {
-    // The sentinels are all asked in one attempt.
-    const queue = this.#candidates.slice(0, this.#target.topology.kind === "sentinel" ? 1 : undefined);
-    const tried = new Set<string>();
-    let failure = new StoreError("The store is closed.");
-    for (let address; (address = queue.shift()) && !this.#closing.signal.aborted;) {
-      if (tried.has(nameOf(address))) continue;
-      tried.add(nameOf(address));
-      const error = await this.#attempt(address);
-      if (error === undefined) return undefined;
-      if (error instanceof Moved) queue.unshift(seenFrom(address, error.owner));
-      if (!(failure instanceof SetupError)) failure = error;
-    }
-    return failure;
-  }
-
-  async #attempt(address: Address): Promise<StoreError | undefined> {
-    const connection = (this.#latest = new Connection(this.#target, address));
+    const connection = (this.#latest = new Connection(this.#target, this.#address));
     try {
       await connection.open();
-      await probe(connection, this.#target.topology, this.#prefix);
-      if (this.#target.topology.kind === "cluster") {
-        const others = (await clusterNodes(connection)).map((node) => seenFrom(address, node));
-        // This node comes last, because it will have just failed when the list is next needed.
-        const known = [...this.#target.addresses, ...others].filter(
-          (node) => nameOf(node) !== nameOf(address),
-        );
-        this.#candidates = [...known, address];
-      }
+      await probe(connection, this.#target.topology, this.#probeKey);
       this.#serving = connection;
       return undefined;
     } catch (error) {
-      return dropped(connection, error);
+      connection.close();
+      return toStoreError(error);
     }
   }
+}
 
-  #announce(failure: StoreError | undefined): void {
+export type Listener = (event: AvailabilityEvent) => void;
+
+/** Tells the listener of each change once, until `closing`. No failure means that all is well. */
+export function announcer(
+  onEvent: Listener,
+  closing: AbortSignal,
+): (failure: StoreError | undefined) => void {
+  let lastCause = "";
+  return (failure) => {
     const cause = failure?.message ?? "Redis is connected.";
-    if (cause === this.#lastCause || this.#closing.signal.aborted) return;
-    this.#lastCause = cause;
+    if (cause === lastCause || closing.aborted) return;
+    lastCause = cause;
     try {
-      this.#onEvent({ available: failure === undefined, cause });
+      onEvent({ available: failure === undefined, cause });
     } catch {
       // A listener that fails must not stop the reconnecting.
     }
-  }
+  };
 }
 
-function dropped(connection: Connection, error: unknown): StoreError {
-  connection.close();
-  return toStoreError(error);
-}
-
-function nameOf({ host, port }: Address): string {
-  return `${host}:${port}`;
-}
-
-/** A node that leaves out a host means the one that we reached it at. */
-function seenFrom(asked: Address, { host, port }: Address): Address {
-  return { host: host || asked.host, port };
-}
-
-function pause(ms: number, signal: AbortSignal): Promise<void> {
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => undefined);
 }

@@ -1,28 +1,19 @@
 import { StoreError } from "../store.js";
 import type { Connection } from "./connection.js";
 import { SetupError, setupErrorIn, toStoreError } from "./failures.js";
-import type { Address, Topology } from "./target.js";
+import type { Topology } from "./target.js";
 
-const PROBE_MS = 5000;
+type Info = (field: string) => string;
 
-/** Another node of the cluster holds the namespace. */
-export class Moved extends StoreError {
-  constructor(readonly owner: Address) {
-    super("The namespace has moved to another node of the cluster.");
-  }
-}
-
-/** Rejects unless the server can keep the store's promises. Also sets the connection's clock. */
-export async function probe(connection: Connection, topology: Topology, prefix: string): Promise<void> {
-  const deadline = performance.now() + PROBE_MS;
+/**
+ * Rejects unless the server can keep the store's promises. Also sets the connection's clock.
+ * It has no deadline, because a connection ends by itself when its server falls silent.
+ */
+export async function probe(connection: Connection, topology: Topology, key: string): Promise<void> {
   try {
-    // Hosted Redis blocks CONFIG, and INFO tells the same.
-    const info = String(await connection.command(["info"], deadline));
-    const field = (name: string): string => new RegExp(`^${name}:([\\w.-]*)`, "m").exec(info)?.[1] ?? "";
-    checkKind(field, topology);
-    // In a cluster the script comes first, so that a replica sends us on to its primary.
-    if (topology.kind !== "cluster") checkRole(field("role"), topology);
-    const [, forbidden] = await connection.run("probe", [`${prefix}probe`], [], deadline);
+    const field = await readInfo(connection, topology);
+    checkRole(field("role"), topology);
+    const [, forbidden] = await connection.run("probe", [], [key], Infinity);
     if (forbidden !== "") {
       throw new SetupError(
         `Redis does not let scripts use ${forbidden}. Allow it, as the ACL in docs/redis.md does, or use a Redis that has it.`,
@@ -33,24 +24,29 @@ export async function probe(connection: Connection, topology: Topology, prefix: 
         `Redis may evict keys (maxmemory-policy is \`${field("maxmemory_policy")}\`), and so forget a charge or a run. Set \`maxmemory-policy noeviction\`.`,
       );
     }
+    if (topology.kind === "cluster") await checkClusterIsUp(connection, key);
   } catch (error) {
     if (error instanceof StoreError) throw error;
-    throw movedIn(error) ?? setupErrorIn([error]) ?? toStoreError(error);
-  }
-}
-
-/** The cluster's nodes, to turn to when those in the URL are gone. */
-export async function clusterNodes(connection: Connection): Promise<Address[]> {
-  type Shard = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
-  try {
-    const shards = (await connection.command(["cluster", "slots"], performance.now() + PROBE_MS)) as Shard[];
-    return shards.flatMap(([, , ...nodes]) => nodes.map(([host, port]) => ({ host: host ?? "", port })));
-  } catch (error) {
     throw setupErrorIn([error]) ?? toStoreError(error);
   }
 }
 
-function checkKind(field: (name: string) => string, topology: Topology): void {
+/** Rejects unless the server is of the kind that the URL says. Hosted Redis blocks CONFIG, and INFO tells the same. */
+export async function readInfo(connection: Connection, topology: Topology): Promise<Info> {
+  const info = String(await connection.command("info", [], Infinity));
+  const field: Info = (name) => new RegExp(`^${name}:([\\w.-]*)`, "m").exec(info)?.[1] ?? "";
+  checkKind(field, topology);
+  return field;
+}
+
+/** A node says that its cluster is down before it says that a key lives elsewhere. */
+async function checkClusterIsUp(connection: Connection, key: string): Promise<void> {
+  await connection.command("get", [key], Infinity).catch((error: Error) => {
+    if (!/^(MOVED|ASK|CLUSTERDOWN Hash slot)\b/.test(error.message)) throw error;
+  });
+}
+
+function checkKind(field: Info, topology: Topology): void {
   if (!(Number.parseInt(field("redis_version")) >= 7)) {
     throw new SetupError(`Redis is version \`${field("redis_version")}\`. Use Redis 7 or later, or Valkey.`);
   }
@@ -69,10 +65,6 @@ function checkKind(field: (name: string) => string, topology: Topology): void {
 function checkRole(role: string, topology: Topology): void {
   if (role === "master") return;
   if (topology.kind === "sentinel") throw new StoreError("The sentinels named a replica as the primary.");
+  if (topology.kind === "cluster") throw new StoreError("The cluster named a replica as a primary.");
   throw new SetupError("That Redis is a read-only replica. Use the primary's address, or redis+sentinel://.");
-}
-
-function movedIn(error: unknown): Moved | undefined {
-  const [, host, port] = /^MOVED \d+ (.*):(\d+)$/.exec(error instanceof Error ? error.message : "") ?? [];
-  return host === undefined ? undefined : new Moved({ host, port: Number(port) });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { StoreError } from "../../../../src/state/store/store.js";
+import { OutOfTime, StoreError } from "../../../../src/state/store/store.js";
 import { freePort } from "../../../support/ports.js";
 import { hasRedis, type TestRedis, until } from "../../../support/redis.js";
 import {
@@ -68,7 +68,7 @@ describe.skipIf(!hasRedis)("when Redis fails", () => {
       redis.freeze();
       const overdue = store.commit({ operations: [put("overdue")] }, soon(200));
       const patient = commit(store, put("patient"));
-      await expect(overdue).rejects.toThrow("deadline");
+      await expect(overdue).rejects.toThrow("Redis did not answer by the deadline");
       await sleep(5);
       redis.thaw();
       expect(await patient).toMatchObject({ status: "committed" });
@@ -87,6 +87,22 @@ describe.skipIf(!hasRedis)("when Redis fails", () => {
     redis.thaw();
     await until("it is back", () => store.available);
     expect(await statusOf(store, put("a"))).toBe("committed");
+  });
+
+  test("a stall of this process is not blamed on Redis, and keeps the connection", async () => {
+    const redis = await ownRedis();
+    const causes: string[] = [];
+    const store = await storeAt(redis.url, { onEvent: ({ cause }) => causes.push(cause) });
+    const hasty = store.read(["a"], soon(100)).catch((error) => error);
+    const patient = commit(store, put("a"));
+    await new Promise((resolve) => setImmediate(resolve));
+    const unsent = store.read(["a"], soon(100)).catch((error) => error);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2600);
+    for (const outcome of [await hasty, await unsent])
+      expect(outcome instanceof OutOfTime || "records" in outcome).toBe(true);
+    expect(await patient).toMatchObject({ status: "committed" });
+    await sleep(300);
+    expect(causes).toEqual(["Redis is connected."]);
   });
 
   test("calls that have given up still count against the cap, until Redis answers them", async () => {

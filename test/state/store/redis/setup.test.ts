@@ -67,12 +67,13 @@ describe.skipIf(!hasRedis)("opening a store", () => {
     const rules = /^ACL SETUSER failshut (.*)$/m.exec(manual)![1]!.split(" ");
     const grant = (granted: string[]) => redis.command("ACL", "SETUSER", "failshut", "reset", ...granted);
     const login = { username: "failshut", password: "PASSWORD", namespace: "prod" };
+    const open = async () => (await storeAt(redis.url, login)).forTeam("payments");
     for (const missing of rules) {
       await grant(rules.filter((rule) => rule !== missing));
-      await expect(storeAt(redis.url, login), missing).rejects.toThrow(/docs\/redis.md|refused the login/);
+      await expect(open(), missing).rejects.toThrow(/docs\/redis.md|refused the login/);
     }
     await grant(rules);
-    const store = await storeAt(redis.url, login);
+    const store = await open();
     await committed(store, put("lasting"), put("deleted"), put("brief", { keepMs: 1 }), charge(1));
     await until("it expires", async () => !(await get(store, "brief")));
     await committed(store, await removal(store, "deleted"));

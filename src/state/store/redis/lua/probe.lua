@@ -1,9 +1,9 @@
 #!lua flags=no-writes
 -- Finds out whether the other scripts can run to their end: one that is stopped halfway is not undone.
---   KEYS[1]  any key of the namespace
+--   ARGV[1]  any key of the namespace; it is not touched, so it may live on another node
 -- Returns {now, ''}, or {0, command} for a command that scripts may not use.
 
-local key = KEYS[1]
+local key = ARGV[1]
 local needed = {
   { 'TIME' }, { 'INFO' }, { 'EVAL', '', 0 }, { 'DEL', key }, { 'PEXPIREAT', key, 0 },
   { 'GET', key }, { 'SET', key, '' }, { 'HGET', key, '' }, { 'HMGET', key, '' }, { 'HSET', key, '', '' },
