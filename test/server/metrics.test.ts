@@ -3,8 +3,7 @@ import { join } from "node:path";
 import { Registry } from "prom-client";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
-import { DecisionMetrics } from "../../src/server/metrics/decisions.js";
-import { byWord, Durations, MAX_SERIES, Tally } from "../../src/server/metrics/instruments.js";
+import { MAX_SERIES, NamedCounter } from "../../src/server/metrics/instruments.js";
 import { checkService } from "../support/check-service.js";
 import { ROOT } from "../support/command.js";
 import { hasRedis, startRedis, until } from "../support/redis.js";
@@ -157,7 +156,7 @@ test("series follow the policy, and a source is stale until it is mended", async
 
 test("a failure in the metrics changes no decision", async () => {
   const service = await startService({ policy: await policy() });
-  const observe = vi.spyOn(DecisionMetrics.prototype, "observe").mockImplementation(() => JSON.parse(""));
+  const observe = vi.spyOn(NamedCounter.prototype, "inc").mockImplementation(() => JSON.parse(""));
   onTestFinished(() => observe.mockRestore());
   const codes: string[] = [];
   for (let turn = 0; turn < 3; turn++) codes.push(codeOf(await service.decide(ask("ping"))));
@@ -196,31 +195,16 @@ test("the manual lists every metric, and no other", async () => {
   );
 });
 
-describe("instruments", () => {
-  test("a full tally keeps counting under one name, and gets its room back", async () => {
-    const registry = new Registry();
-    const tally = new Tally(registry, { name: "t_total", help: "T.", ...byWord("name") });
-    for (let index = 0; index < MAX_SERIES + 7; index++) tally.add(`n${index}`);
-    const full = seriesIn(await registry.metrics());
-    expect([Object.keys(full).length, full['t_total{name="(other)"}']]).toEqual([MAX_SERIES + 1, 7]);
-    tally.declare(["n1", "fresh"]);
-    expect(seriesIn(await registry.metrics())).toEqual({
-      't_total{name="n1"}': 1,
-      't_total{name="fresh"}': 0,
-      't_total{name="(other)"}': 7,
-    });
-  });
-
-  test("buckets add up and include their bound, and an odd duration spoils nothing", async () => {
-    const registry = new Registry();
-    const durations = new Durations(registry, { name: "d_seconds", help: "D." }, [1, 2]);
-    for (const ms of [1000, 1500, 9000, -5, NaN]) durations.add(ms);
-    expect(seriesIn(await registry.metrics())).toEqual({
-      'd_seconds_bucket{le="1"}': 2,
-      'd_seconds_bucket{le="2"}': 3,
-      'd_seconds_bucket{le="+Inf"}': 4,
-      d_seconds_sum: 11.5,
-      d_seconds_count: 4,
-    });
+test("a full counter keeps counting under one name, and gets its room back", async () => {
+  const registry = new Registry();
+  const counter = new NamedCounter(registry, "t_total", "T.", "name");
+  for (let index = 0; index < MAX_SERIES + 7; index++) counter.inc(`n${index}`);
+  const full = seriesIn(await registry.metrics());
+  expect([Object.keys(full).length, full['t_total{name="(other)"}']]).toEqual([MAX_SERIES + 1, 7]);
+  counter.declare(["n1", "fresh"]);
+  expect(seriesIn(await registry.metrics())).toEqual({
+    't_total{name="n1"}': 1,
+    't_total{name="fresh"}': 0,
+    't_total{name="(other)"}': 7,
   });
 });

@@ -1,4 +1,4 @@
-import type { Metric, Registry } from "prom-client";
+import { Counter, Gauge, type Registry } from "prom-client";
 
 /** A scrape holds up decisions while it is formatted, so no metric gives more names than this a series. */
 export const MAX_SERIES = 2500;
@@ -6,120 +6,122 @@ export const MAX_SERIES = 2500;
 /** Stands for a name that found no room. No declared name has brackets. */
 const OVERFLOW = "(other)";
 
-type Labels = Readonly<Record<string, string>>;
+type Labels = Record<string, string>;
 
-export interface Definition {
-  /** Without the prefix `failshut_`. */
-  readonly name: string;
-  readonly help: string;
+interface Total {
+  readonly labels: Labels;
+  count: number;
 }
 
-/** One series. A value that is not known is left out, and never shown as zero. */
-export type Sample = readonly [value: number | boolean | undefined, labels?: Labels, suffix?: string];
+/** One series of a gauge. A value that is not known is left out, and never shown as zero. */
+export type Sample = readonly [value: number | boolean | undefined, labels?: Labels];
 
-/** Adds a metric whose series are read at each scrape. Until then prom-client has no work to do. */
-export function publish(
+/** Prometheus sees no increase in a series that is born at 1, so each of `series` starts at 0. */
+export function counter(
   registry: Registry,
-  type: "counter" | "gauge" | "histogram",
-  definition: Definition,
+  name: string,
+  help: string,
+  series: readonly Labels[] = [],
+): Counter {
+  const labelNames = Object.keys(series[0] ?? {});
+  const made = new Counter({ name: `failshut_${name}`, help, labelNames, registers: [registry] });
+  for (const labels of series) made.inc(labels, 0);
+  return made;
+}
+
+/** The series of one label. */
+export function each(label: string, values: readonly string[]): Labels[] {
+  return values.map((value) => ({ [label]: value }));
+}
+
+/** A gauge whose series are read at each scrape. */
+export function gauge(
+  registry: Registry,
+  name: string,
+  help: string,
   read: () => readonly Sample[],
-): void {
-  const name = `failshut_${definition.name}`;
-  const values = (): object[] =>
-    read().flatMap(([value, labels, suffix = ""]) =>
-      value === undefined ? [] : [{ metricName: name + suffix, labels, value: Number(value) }],
-    );
-  const metric = { name, get: () => ({ name, type, help: definition.help, values: values() }) };
-  // A registry asks nothing more of a metric than these.
-  registry.registerMetric(metric as unknown as Metric);
+  labelNames: readonly string[] = [],
+): Gauge {
+  return new Gauge({
+    name: `failshut_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+    collect() {
+      this.reset();
+      // Without labels, a reset leaves a zero.
+      this.remove({});
+      for (const [value, labels = {}] of read()) if (value !== undefined) this.set(labels, Number(value));
+    },
+  });
 }
 
-export interface TallyDefinition extends Definition {
-  /** The labels of a series, from the one or two words that it is counted under. */
-  readonly labels?: (first: string, second: string) => Labels;
-  /** Prometheus sees no increase in a series that is born at 1, so these start at 0. */
-  readonly known?: readonly (readonly [first?: string, second?: string])[];
+/** A counter whose totals are kept elsewhere, and read at each scrape. */
+export function totals(
+  registry: Registry,
+  name: string,
+  help: string,
+  read: () => Iterable<Total>,
+  labelNames: readonly string[],
+): Counter {
+  return new Counter({
+    name: `failshut_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const { labels, count } of read()) this.inc(labels, count);
+    },
+  });
 }
 
-/** A counter in plain maps. Only the first word may come from the policy; the second is one of a fixed few. */
-export class Tally {
-  private readonly rows = new Map<string, Map<string, { count: number }>>();
+/**
+ * A counter by a name, whose series are bounded in number and can leave with their names. It counts in place,
+ * because `Counter.inc` checks and hashes its labels each time: 0.9 µs a decision, where one in a batch takes 22.
+ */
+export class NamedCounter {
+  private readonly label: string;
+  private readonly otherLabels: (key: string) => Labels;
+  /** By name, and then by the key of the other labels. */
+  private readonly series = new Map<string, Map<string, Total>>();
   private size = 0;
 
-  constructor(registry: Registry, definition: TallyDefinition) {
-    for (const [first = "", second = ""] of definition.known ?? []) this.cell(first, second);
-    publish(registry, "counter", definition, () =>
-      [...this.rows].flatMap(([first, row]) =>
-        [...row].map(([second, { count }]): Sample => [count, definition.labels?.(first, second)]),
-      ),
-    );
+  constructor(
+    registry: Registry,
+    name: string,
+    help: string,
+    label: string,
+    otherLabels: (key: string) => Labels = () => ({}),
+  ) {
+    this.label = label;
+    this.otherLabels = otherLabels;
+    const read = (): Total[] => [...this.series.values()].flatMap((series) => [...series.values()]);
+    totals(registry, name, help, read, [...Object.keys(otherLabels("")), label]);
   }
 
-  add(first = "", second = ""): void {
-    this.cell(first, second).count++;
+  inc(name: string, key = "", by = 1): void {
+    const series = this.series.get(name);
+    const known = series?.get(key);
+    if (known) return void (known.count += by);
+    if (this.size >= MAX_SERIES && name !== OVERFLOW) return this.inc(OVERFLOW, key, by);
+    const total = { labels: { ...this.otherLabels(key), [this.label]: name }, count: by };
+    this.series.set(name, (series ?? new Map<string, Total>()).set(key, total));
+    this.size++;
   }
 
-  /** Drops the series of names that the policy no longer declares. */
   keepOnly(isDeclared: (name: string) => boolean): void {
-    for (const [name, row] of this.rows) {
+    for (const [name, series] of this.series) {
       if (name === OVERFLOW || isDeclared(name)) continue;
-      this.rows.delete(name);
-      this.size -= row.size;
+      this.series.delete(name);
+      this.size -= series.size;
     }
   }
 
-  /** For a tally of one word: has a series for each of these names, and for no other. */
+  /** Has a series for each of these names, and for no other. */
   declare(names: Iterable<string>): void {
     const declared = new Set(names);
     this.keepOnly((name) => declared.has(name));
-    for (const name of declared) this.cell(name, "");
+    for (const name of declared) this.inc(name, "", 0);
   }
-
-  private cell(first: string, second: string): { count: number } {
-    const row = this.rows.get(first);
-    const found = row?.get(second);
-    if (found) return found;
-    if (this.size >= MAX_SERIES && first !== OVERFLOW) return this.cell(OVERFLOW, second);
-    const cell = { count: 0 };
-    this.rows.set(first, (row ?? new Map<string, typeof cell>()).set(second, cell));
-    this.size++;
-    return cell;
-  }
-}
-
-/** A histogram of durations, in plain numbers. */
-export class Durations {
-  private readonly buckets: { readonly atMost: number; count: number }[];
-  private sum = 0;
-
-  constructor(registry: Registry, definition: Definition, boundsInSeconds: readonly number[]) {
-    this.buckets = [...boundsInSeconds, Infinity].map((atMost) => ({ atMost, count: 0 }));
-    publish(registry, "histogram", definition, () => this.samples());
-  }
-
-  add(ms: number): void {
-    // A store's clock can step back.
-    const seconds = Math.max(0, ms / 1000);
-    const bucket = this.buckets.find(({ atMost }) => seconds <= atMost);
-    if (bucket === undefined) return;
-    bucket.count++;
-    this.sum += seconds;
-  }
-
-  private samples(): Sample[] {
-    let total = 0;
-    const buckets = this.buckets.map(({ atMost, count }): Sample => {
-      total += count;
-      return [total, { le: atMost === Infinity ? "+Inf" : String(atMost) }, "_bucket"];
-    });
-    return [...buckets, [this.sum, {}, "_sum"], [total, {}, "_count"]];
-  }
-}
-
-/** For a tally with one label. `words` are those of its values that are known from the start. */
-export function byWord(
-  label: string,
-  words: readonly string[] = [],
-): Pick<TallyDefinition, "labels" | "known"> {
-  return { labels: (word) => ({ [label]: word }), known: words.map((word) => [word]) };
 }

@@ -1,0 +1,172 @@
+import { Histogram, type Registry } from "prom-client";
+import type { AuditEvent, DecisionEvent } from "../../audit/events.js";
+import type { Policy } from "../../catalog/index.js";
+import { FAILURES } from "../../decide/failures.js";
+import { REPORTED_STATUSES } from "../../protocol/constants.js";
+import { REASONS } from "../../protocol/reasons.js";
+import { counter, each, NamedCounter } from "./instruments.js";
+
+/** The action of a request that names none, or one that the policy does not declare. */
+const UNDECLARED = "(undeclared)";
+
+/** The service never sees these, so a zero for them would mislead. */
+const CLIENT_CODES = ["unreachable", "timeout", "malformed_response", "aborted"];
+
+const OUTCOMES = Object.keys(REASONS);
+const OUTCOME_OF = new Map(
+  Object.entries(REASONS).flatMap(([outcome, codes]) => Object.keys(codes).map((code) => [code, outcome])),
+);
+const OUTCOME_PAIRS = OUTCOMES.flatMap((active) =>
+  OUTCOMES.filter((shadow) => shadow !== active).map((shadow) => ({ active, shadow })),
+);
+const STOPPING_CELLS = Object.entries(FAILURES).flatMap(([layer, row]) =>
+  Object.entries(row).flatMap(([mode, cell]) => ("code" in cell ? [{ layer, mode }] : [])),
+);
+
+const DECISION_SECONDS = [
+  0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5,
+];
+const REVIEW_SECONDS = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400];
+
+export interface EventMetrics {
+  /** Series follow the policy in force, so that reloads do not pile them up. */
+  follow(policy: Policy): void;
+  observe(event: AuditEvent): void;
+}
+
+/** Counts what the trail is told: decisions, votes, reports of runs, emergencies and the shadow's differences. */
+export function countEvents(registry: Registry): EventMetrics {
+  const byName = (label: string, name: string, help: string): NamedCounter =>
+    new NamedCounter(registry, name, help, label);
+  const histogram = (name: string, help: string, buckets: number[]): Histogram =>
+    new Histogram({ name: `failshut_${name}`, help, buckets, registers: [registry] });
+
+  const outcomes = new NamedCounter(
+    registry,
+    "outcomes_total",
+    "Decisions of all actions, counted from zero.",
+    "reason",
+    (outcome) => ({ outcome }),
+  );
+  for (const [code, outcome] of OUTCOME_OF) if (!CLIENT_CODES.includes(code)) outcomes.inc(code, outcome, 0);
+  const decisions = new NamedCounter(
+    registry,
+    "decisions_total",
+    "Decisions, by outcome, reason and declared action.",
+    "action",
+    outcomeAndReason,
+  );
+  const failures = counter(
+    registry,
+    "failures_total",
+    "Decisions that a failure stopped, by its cell in the failure table.",
+    STOPPING_CELLS,
+  );
+  const degraded = counter(
+    registry,
+    "degraded_decisions_total",
+    "Decisions that were made without one or more checks.",
+  );
+  const skips = byName("check", "check_skips_total", "Decisions that skipped this unavailable check.");
+  const underEmergency = byName(
+    "emergency",
+    "emergency_decisions_total",
+    "Decisions whose rules read this emergency while it was in force.",
+  );
+  const charges = byName("limit", "limit_charges_total", "Allows that were charged to this limit.");
+  const overLimit = byName("limit", "limit_denials_total", "Requests that this limit denied.");
+  const duration = histogram(
+    "decision_duration_seconds",
+    "Time from a request's arrival to its ruling, before its line is written to the trail.",
+    DECISION_SECONDS,
+  );
+
+  const proposals = counter(registry, "approval_proposals_total", "Proposals that were opened.");
+  const votes = counter(
+    registry,
+    "approval_votes_total",
+    "Votes on approvals.",
+    each("vote", ["approve", "reject", "revoke", "cancel"]),
+  );
+  const timeToSettle = histogram(
+    "approval_settle_duration_seconds",
+    "Time from a proposal to the vote that granted or rejected it.",
+    REVIEW_SECONDS,
+  );
+  const reports = counter(
+    registry,
+    "run_reports_total",
+    "Reports of runs from callers.",
+    each("status", REPORTED_STATUSES),
+  );
+  const starts = byName("emergency", "emergency_starts_total", "Times that this emergency was started.");
+  const drops = counter(
+    registry,
+    "emergency_drops_total",
+    "Emergencies in force that a policy dropped as it loaded.",
+  );
+  const differences = counter(
+    registry,
+    "shadow_differences_total",
+    "Requests on which the shadow bundle differed, by the two outcomes.",
+    OUTCOME_PAIRS,
+  );
+
+  let declared: Policy["actions"] = new Map();
+
+  function observeDecision(event: DecisionEvent): void {
+    const { action, outcome, code, layer, failure } = event;
+    outcomes.inc(code, outcome);
+    decisions.inc(action !== undefined && declared.has(action) ? action : UNDECLARED, code);
+    duration.observe(event.elapsedMs / 1000);
+    if (layer && failure) failures.inc({ layer, mode: failure });
+    if (event.proposed) proposals.inc();
+    if (event.degraded) degraded.inc();
+    event.degraded?.forEach((check) => skips.inc(check));
+    event.emergencies?.forEach((emergency) => underEmergency.inc(emergency));
+    event.charged?.forEach((limit) => charges.inc(limit));
+    if (code === "limit_exceeded") event.rules?.forEach((limit) => overLimit.inc(limit));
+  }
+
+  return {
+    follow({ actions, checks, emergencies }) {
+      declared = actions;
+      decisions.keepOnly((action) => action === UNDECLARED || actions.has(action));
+      skips.declare(checks.filter((check) => check.skipWhenUnavailable).map(({ id }) => id));
+      underEmergency.declare(emergencies.keys());
+      starts.declare(emergencies.keys());
+      const layers = [...actions.values()].flatMap(({ request }) => request.layers);
+      const limits = layers.flatMap((layer) => layer.limits.map(({ id }) => id));
+      charges.declare(limits);
+      overLimit.declare(limits);
+    },
+    observe(event) {
+      switch (event.event) {
+        case "decision":
+          return observeDecision(event);
+        case "vote":
+          votes.inc({ vote: event.vote });
+          // A store's clock can step back.
+          if (event.grant !== undefined || event.vote === "reject")
+            timeToSettle.observe(Math.max(0, event.ageMs) / 1000);
+          return;
+        case "run":
+          if (event.change === "reported") reports.inc({ status: event.status });
+          return;
+        case "emergency":
+          if (event.change === "started") starts.inc(event.name);
+          if (event.change === "dropped") drops.inc();
+          return;
+        case "shadow":
+          return differences.inc({ active: event.active, shadow: event.shadow });
+        case "policy":
+        case "intent":
+          return;
+      }
+    },
+  };
+}
+
+function outcomeAndReason(reason: string): Record<string, string> {
+  return { outcome: OUTCOME_OF.get(reason) ?? "", reason };
+}
