@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { clientCost } from "./service/client-cost.js";
 import { longList, manyCredentials } from "./service/large-files.js";
+import { idle } from "./service/idle.js";
 import { latency } from "./service/latency.js";
 import { loading } from "./service/loading.js";
 import { memory } from "./service/memory.js";
@@ -19,6 +20,7 @@ const PARTS = {
   loading: { run: loading, needs: [] },
   lists: { run: longList, needs: [] },
   credentials: { run: manyCredentials, needs: [] },
+  idle: { run: idle, needs: [] },
   memory: { run: memory, needs: ["wrk"] },
   overload: { run: overload, needs: ["wrk"] },
   records: { run: openRecords, needs: ["redis-server"] },

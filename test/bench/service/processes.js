@@ -54,6 +54,11 @@ export async function launch(command, { core = SERVER_CORE, cwd, env, isReady })
   }
   return {
     stop: () => (child.kill("SIGKILL"), closed),
+    /** User and system time of all its threads. Linux counts them in hundredths of a second. */
+    cpuSeconds() {
+      const fields = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ")[1].split(" ");
+      return (Number(fields[11]) + Number(fields[12])) / 100;
+    },
     residentMb: () =>
       Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
   };
