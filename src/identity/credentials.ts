@@ -56,6 +56,7 @@ export function parseCredentials(text: string, path: string): Credential[] {
 function describe(problems: readonly Diagnostic[]): string {
   const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(({ file, line, column, message, help }) => {
     const words = help === undefined ? message : `${message}; ${help}`;
+    // The one long word of our own is the example of a time.
     const shown = words.replace(/[^\s`]{16,}/g, (word) => (EXPIRY_FORMS.includes(word) ? word : "…"));
     return `${file}:${line}:${column}: ${shown}`;
   });

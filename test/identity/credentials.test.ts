@@ -44,6 +44,11 @@ describe("a credentials file", () => {
     expect(parse(text)[1].subjects).toEqual(["a"]);
   });
 
+  it("takes the nearest anchor of a name, even one on a key", () => {
+    const text = ENTRY.replace("bot", "&a admin").replace("roles: [caller]", "&a roles: [*a]");
+    expect(parse(text)[0].roles).toEqual(["roles"]);
+  });
+
   it("lets thousands of credentials share one long list", () => {
     const subjects = Array.from({ length: 150 }, (_, n) => `${"subject-".repeat(8)}${n}`);
     const others = Array.from(

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { PolicyDocument } from "../../src/policy/index.js";
 import { scopeOf } from "../cel/evaluate.js";
-import { document, loadSound } from "./sources.js";
+import { document, load, loadSound } from "./sources.js";
 
 const BUNDLE = document(`data: {ceiling: 100}
 vars: {big: args.amount > data.ceiling}
@@ -225,6 +225,15 @@ describe("`in`, on a long list in data,", () => {
     const strangers = rows(50).map((row) => `no-${row}`);
     expect(long(strangers)).toEqual({ found: false, steps: short(strangers).steps });
     expect(long([...strangers, "user-9999"]).found).toBe(true);
+  });
+
+  test("is still checked for slips, however many rules read it", async () => {
+    const rules = rows(5).map((id) => `{id: ${id}, effect: allow, actions: [a], when: subject.id in data.l}`);
+    const list = [...rows(2000), 12345].join(", ");
+    const { diagnostics } = await load(
+      document(`data: {l: [${list}]}\nactions: {a: {}}\nrules: [${rules.join()}]`),
+    );
+    expect(diagnostics.map(({ message }) => message)).toEqual(["`subject.id` is never `12345`"]);
   });
 
   test("finds just what a search would", async () => {

@@ -60,53 +60,54 @@ export class Comparisons {
     const { subject, test, other } = comparison;
     const name = quoted(expression.source.slice(subject.start, subject.end));
     const [shape] = shapes;
-    const isAction = shape === actionShape;
-    // A floor serves many bundles, and a list in `data` many comparisons. Only a slip of the pen is suspect there.
-    const isShared = declared.source === "floor" && (isAction || shape === labelShape);
-    const isScalar = ({ value }: Constant): boolean => typeof value !== "object";
-    const never = (constant: Constant): boolean =>
-      isScalar(constant) && !shapes.some((each) => mayMatch(each, test, constant.value));
-    const unmatched = constants.filter(never);
-    const possible =
-      unmatched.length === 0 ? [] : [...new Set(shapes.flatMap((each) => valuesOf(each) ?? []).map(String))];
+    let claim = `${name} ${NEVER[test]}`;
+    if (isEquality(test) && shape === actionShape) claim = "no action is named";
+    if (isEquality(test) && shape === labelShape) claim = "no action adds the label";
 
+    const unmatched = constants.filter(
+      ({ value }) => typeof value !== "object" && !shapes.some((each) => mayMatch(each, test, value)),
+    );
+    const possible = unmatched.length === 0 ? [] : possibleValues(shapes);
+    // A floor serves many bundles, and a list in `data` many comparisons. Only a slip of the pen is suspect there.
+    const isShared = declared.source === "floor" && (shape === actionShape || shape === labelShape);
     let warned = false;
-    for (const { value, site: siteOf, origin } of unmatched.slice(0, MOST_EXAMINED)) {
-      const text = typeof value === "string" ? value : JSON.stringify(value);
-      const slip = caseFor(shapes, value) ?? slipFor(text, possible);
-      const advice = typeAdvice(shapes, value, origin);
-      const isOneOfMany = origin === "data" && constants.length > 1;
-      if ((isShared || isOneOfMany) && slip === undefined && advice === undefined) continue;
-      const shown = quoted(origin === "data" && typeof value !== "string" ? siteOf().written : text);
-      const suggestion = typeof value === "string" ? didYouMean(text, slip ? [slip] : possible) : undefined;
-      let message = `${name} ${NEVER[test]} ${shown}`;
-      if (test === "==" || test === "in") {
-        if (isAction) message = `no action is named ${shown}`;
-        if (shape === labelShape) message = `no action adds the label ${shown}`;
-      }
-      siteOf().warning(message, advice ?? suggestion ?? listed(possible));
+    for (const constant of unmatched.slice(0, MOST_EXAMINED)) {
+      const { value, origin } = constant;
+      const mending = mendingOf(constant, shapes, possible);
+      if (mending === undefined && (isShared || (origin === "data" && constants.length > 1))) continue;
+      const written = origin === "data" ? constant.site().written : JSON.stringify(value);
+      const guess = typeof value === "string" ? didYouMean(value, possible) : undefined;
+      const message = `${claim} ${quoted(typeof value === "string" ? value : written)}`;
+      constant.site().warning(message, mending ?? guess ?? listed(possible));
       warned = true;
     }
     if (warned || isShared) return;
 
-    const whole = (): Site => site.within(expression.source, other);
+    const warn = (message: string, help?: string): void =>
+      site.within(expression.source, other).warning(message, help);
     if (unmatched.length === constants.length) {
-      whole().warning(`${name} is never one of these`, listed(possible));
-    } else if (isAction && covered && constants.every(({ origin }) => origin === "here")) {
-      const reaches = ({ value }: Constant): boolean => covered.some((each) => holds(each, test, value));
-      if (!constants.some(reaches))
-        whole().warning(
-          "this matches none of the rule's `actions`",
-          "add the action there, or remove the test",
-        );
-    } else if (shapes.some(({ kind }) => kind === "dyn") && constants.some(isOldBoolean)) {
-      for (const { value, site: siteOf, origin } of constants) {
-        if (typeof value !== "boolean" || origin !== "data") continue;
-        const message = `YAML reads ${quoted(siteOf().written)} as a Boolean, but its neighbours as text`;
-        siteOf().warning(message, "put it in quotes, or write only `true` and `false`");
-      }
+      warn(`${name} is never one of these`, listed(possible));
+    } else if (shape === actionShape && covered && constants.every(({ origin }) => origin === "here")) {
+      if (!constants.some(({ value }) => covered.some((action) => holds(action, test, value))))
+        warn("this matches none of the rule's `actions`", "add the action there, or remove the test");
+    } else if (shapes.some(({ kind }) => kind === "dyn")) {
+      lintMixedBooleans(constants);
     }
   }
+}
+
+/** In `[True, no]`, the author meant both as text or both as Booleans, so one of them never matches. */
+function lintMixedBooleans(constants: readonly Constant[]): void {
+  if (!constants.some(({ value }) => typeof value === "string" && YAML_1_1_BOOLEAN.test(value))) return;
+  for (const { value, site, origin } of constants) {
+    if (typeof value !== "boolean" || origin !== "data") continue;
+    const message = `YAML reads ${quoted(site().written)} as a Boolean, but its neighbours as text`;
+    site().warning(message, "put it in quotes, or write only `true` and `false`");
+  }
+}
+
+function isEquality(test: Comparison["test"]): test is "==" | "in" {
+  return test === "==" || test === "in";
 }
 
 const NEVER: Record<Comparison["test"], string> = {
@@ -180,7 +181,7 @@ function rangeOf(node: Node, local: Local): Node | undefined {
 function mayMatch(shape: Shape, test: Comparison["test"], constant: Json): boolean {
   if (shape.kind === "list" || shape.kind === "map") return true;
   if (shape.values) {
-    if (test === "==" || test === "in") return shape.values.has(constant);
+    if (isEquality(test)) return shape.values.has(constant);
     return [...shape.values].some((value) => holds(value, test, constant));
   }
   const type = TYPES[shape.kind];
@@ -197,7 +198,7 @@ const TYPES: Partial<Record<Shape["kind"], string>> = {
 };
 
 function holds(value: Json, test: Comparison["test"], constant: Json): boolean {
-  if (test === "==" || test === "in") return value === constant;
+  if (isEquality(test)) return value === constant;
   if (typeof value !== "string" || typeof constant !== "string") return false;
   return value[test === "contains" ? "includes" : test](constant);
 }
@@ -206,10 +207,19 @@ function inCase(letterCase: "lower" | "upper", text: string): string {
   return text.replace(/[a-z]+/gi, (run) => (letterCase === "lower" ? run.toLowerCase() : run.toUpperCase()));
 }
 
-function caseFor([shape]: Shape[], value: Json): string | undefined {
-  return shape?.kind === "string" && shape.letterCase && typeof value === "string"
-    ? inCase(shape.letterCase, value)
-    : undefined;
+/** Help for a constant that is plainly a slip: of its type, its case or one letter. */
+function mendingOf({ value, origin }: Constant, shapes: Shape[], possible: string[]): string | undefined {
+  const advice = typeAdvice(shapes, value, origin);
+  if (advice !== undefined || typeof value !== "string") return advice;
+  const [shape] = shapes;
+  const letterCase = shape?.kind === "string" ? shape.letterCase : undefined;
+  const meant = letterCase ? inCase(letterCase, value) : slipFor(value, possible);
+  return meant && `did you mean ${quoted(meant)}?`;
+}
+
+function possibleValues(shapes: Shape[]): string[] {
+  const values = shapes.flatMap((shape) => valuesOf(shape) ?? []);
+  return [...new Set(values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))))];
 }
 
 function valuesOf(shape: Shape): Json[] | undefined {
@@ -230,10 +240,6 @@ function typeAdvice(shapes: Shape[], value: Json, origin: Constant["origin"]): s
   const old = YAML_1_1_BOOLEAN.exec(value);
   if (old && types.has("boolean")) return `it is text: write \`${old[1] === undefined}\``;
   return types.has("string") ? undefined : "it is text: leave out the quotes";
-}
-
-function isOldBoolean({ value }: Constant): boolean {
-  return typeof value === "string" && YAML_1_1_BOOLEAN.test(value);
 }
 
 function listed(words: readonly string[]): string | undefined {

@@ -116,6 +116,8 @@ export class ValueReader {
     for (const pair of node.items) {
       const key = spanOf(pair.key);
       const name = this.#keyName(pair.key);
+      // Published policies pass over an anchor on a key, and must keep their meaning.
+      if (this.#file.dialect === "text" && pair.key.anchor) this.#read(pair.key);
       if (pair.value === null) {
         const help = "inside `{...}` a comma ends an unquoted value, and a colon needs a space after it";
         this.#file.error(key, `${quoted(name ?? "")} is read as a key with no value`, help);
