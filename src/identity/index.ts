@@ -46,7 +46,7 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
   const open = credentialsFile === undefined && oidc === undefined;
   const verifier = oidc && new (await import("./oidc.js")).OidcVerifier(oidc, onIssuerFailure);
   const closing = new AbortController();
-  let roster = Roster.of([]);
+  let roster = new Roster([]);
 
   function close(): void {
     closing.abort();
@@ -56,7 +56,7 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
   if (credentialsFile !== undefined) {
     await followCredentials(credentialsFile, {
       signal: closing.signal,
-      apply: (credentials) => void (roster = Roster.of(credentials)),
+      apply: (credentials) => void (roster = new Roster(credentials)),
       onReload,
     }).catch((error: unknown) => {
       close();
@@ -88,50 +88,48 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
   };
 }
 
-interface Member {
-  readonly principal: Principal;
-  readonly sha256: string;
-  readonly expiresAt: number | undefined;
-}
-
 /** The holders of static tokens at one moment. */
 class Roster {
-  readonly #byHash: ReadonlyMap<string, Member>;
-  readonly #byId: ReadonlyMap<string, Member>;
+  readonly #byHash = new Map<string, Credential>();
+  readonly #byId = new Map<string, Credential>();
+  /** Made on first use, since requests wait while a roster is built. */
+  readonly #principals = new Map<Credential, Principal>();
 
-  static of(credentials: readonly Credential[]): Roster {
-    return new Roster(
-      credentials.map(({ id, roles, subjects = ANY_SUBJECT, ...rest }) => ({
-        principal: createPrincipal({ id }, roles, subjects),
-        ...rest,
-      })),
-    );
+  constructor(credentials: readonly Credential[]) {
+    for (const credential of credentials) {
+      this.#byHash.set(credential.sha256, credential);
+      this.#byId.set(credential.id, credential);
+    }
   }
 
   static ofAdmin(token: string): Roster {
-    return new Roster([{ principal: LOCAL_ADMIN, sha256: sha256(token), expiresAt: undefined }]);
-  }
-
-  private constructor(members: readonly Member[]) {
-    this.#byHash = new Map(members.map((member) => [member.sha256, member]));
-    this.#byId = new Map(members.map((member) => [member.principal.id, member]));
+    const { id, roles } = LOCAL_ADMIN;
+    const admin = { id, roles, sha256: sha256(token), subjects: undefined, expiresAt: undefined };
+    const roster = new Roster([admin]);
+    roster.#principals.set(admin, LOCAL_ADMIN);
+    return roster;
   }
 
   /** Only the hash is compared, so the time that a look-up takes says nothing about any token. */
   holderOf(token: string): Principal | undefined {
-    return unlessExpired(this.#byHash.get(sha256(token)));
+    return this.#unlessExpired(this.#byHash.get(sha256(token)));
   }
 
   named(id: string): Principal | undefined {
-    return unlessExpired(this.#byId.get(id));
+    return this.#unlessExpired(this.#byId.get(id));
   }
 
   /** Whether the id is taken, even by a credential that has expired. */
   lists(id: string): boolean {
     return this.#byId.has(id);
   }
-}
 
-function unlessExpired(member: Member | undefined): Principal | undefined {
-  return member?.expiresAt === undefined || Date.now() < member.expiresAt ? member?.principal : undefined;
+  #unlessExpired(credential: Credential | undefined): Principal | undefined {
+    if (credential === undefined) return undefined;
+    const { id, roles, subjects = ANY_SUBJECT, expiresAt } = credential;
+    if (expiresAt !== undefined && Date.now() >= expiresAt) return undefined;
+    let principal = this.#principals.get(credential);
+    if (!principal) this.#principals.set(credential, (principal = createPrincipal({ id }, roles, subjects)));
+    return principal;
+  }
 }

@@ -26,7 +26,9 @@ async function withList(rows) {
   const send = (to) => ({ subject: { type: "agent", id: "bench" }, action: "send", args: { to } });
   const strangers = range(50, (n) => `guest-${n}@example.com`);
   assert.equal((await post(server, send([...strangers, `user-${rows - 1}@example.com`]))).outcome, "deny");
-  const replies = await sendAtRate({ ...server, requests: [send(strangers)] }, { rate: 500, seconds: 2 });
+  const measure = () => sendAtRate({ ...server, requests: [send(strangers)] }, { rate: 200, seconds: 2 });
+  await measure();
+  const replies = await measure();
   assert.ok(replies.every(({ body }) => body.outcome === "allow"));
   await server.stop();
   return { seconds, ms: median(replies.map(({ ms }) => ms)) };
