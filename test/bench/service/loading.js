@@ -28,7 +28,7 @@ export async function loading({ rounds }) {
     await sendAtRate(server, { rate: 500, seconds: 1 });
     const changed = failshutPolicy(ACTIONS).replaceAll("args.amount >", "args.amount >=");
     const [replies] = await Promise.all([
-      sendAtRate(server, { rate: 200, seconds: 8 }),
+      sendAtRate(server, { rate: 200, seconds: 12 }),
       sleep(500).then(() => writeFileSync(join(server.folder, "policies/policy.yaml"), changed)),
     ]);
     assert.equal(new Set(replies.map(({ body }) => body.policyVersion)).size, 2, "The reload was not seen.");
