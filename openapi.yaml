@@ -808,6 +808,11 @@ paths:
             minLength: 1
             maxLength: 512
             type: string
+        - name: disputed
+          in: query
+          schema:
+            description: Whether a report contradicts how it was settled.
+            type: boolean
         - name: limit
           in: query
           schema:
@@ -877,7 +882,7 @@ paths:
   /runs/{id}/resolve:
     post:
       operationId: resolveRun
-      summary: Settle a run that no one reported, which lets the same action be asked for under a new key
+      summary: Settle a run that is unreported or disputed, which lets the same action be asked for under a new key
       description: Needs the role `admin`.
       tags:
         - Runs
@@ -2691,6 +2696,23 @@ components:
         comment:
           maxLength: 2000
           type: string
+        dispute:
+          description: The caller's later report, which contradicts `status`. Resolving the run clears it.
+          type: object
+          required:
+            - status
+            - at
+          properties:
+            status:
+              type: string
+              enum:
+                - completed
+                - failed
+                - outcome_unknown
+                - not_started
+            at:
+              description: RFC 3339
+              type: string
     RunPage:
       type: object
       required:

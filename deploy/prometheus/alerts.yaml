@@ -178,3 +178,10 @@ groups:
         annotations:
           summary: An action may or may not have happened, and no one has said which.
           runbook_url: docs/runbook.md#failshutrunsunknown
+
+      - alert: FailshutRunsDisputed
+        expr: max by (job) (failshut_runs_disputed) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A caller has contradicted how a run was settled, so an action may have happened twice.
+          runbook_url: docs/runbook.md#failshutrunsdisputed

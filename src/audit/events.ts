@@ -69,9 +69,11 @@ export interface VoteEvent {
 export interface RunEvent {
   readonly event: "run";
   readonly id: string;
-  /** `released` is the service's own `not_started`, for an allow that it did not send. */
-  readonly change: "reported" | "released" | "resolved";
+  /** `released` is the service's own `not_started`, for an allow that it did not send. `refused` is a report that came too late. */
+  readonly change: "reported" | "refused" | "released" | "resolved";
   readonly status: ReportedStatus;
+  /** What a refused report contradicts. */
+  readonly settledAs?: ReportedStatus | undefined;
   readonly by: string;
   readonly decision: string | undefined;
   readonly requestId: string | undefined;

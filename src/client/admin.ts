@@ -52,7 +52,9 @@ export interface AdminClient {
     cancel(id: string, comment?: string): Promise<Approval | ApprovalState>;
   };
   runs: {
-    list(options?: PageOptions & { status?: RunStatus; session?: string }): Promise<RunPage>;
+    list(
+      options?: PageOptions & { status?: RunStatus; session?: string; disputed?: boolean },
+    ): Promise<RunPage>;
     get(id: string): Promise<Run>;
     resolve(id: string, resolution: Resolution): Promise<Run>;
   };

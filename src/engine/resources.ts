@@ -3,6 +3,7 @@ import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
 import { type Directory, openDirectory } from "../identity/index.js";
 import type { RootStore } from "../state/index.js";
+import { type Retention, retentionOf } from "../state/retention.js";
 import { MemoryStore } from "../state/store/memory-store.js";
 
 /** A pino logger fits. */
@@ -11,7 +12,7 @@ export type Log = Record<
   (details: Record<string, unknown>, message: string) => void
 >;
 
-export interface ResourceSettings {
+export interface ResourceSettings extends Partial<Retention> {
   readonly credentials?: string;
   readonly adminToken?: string;
   readonly oidcIssuer?: string;
@@ -97,11 +98,13 @@ function openCredentials(
 }
 
 async function openStore(settings: ResourceSettings, log: Log): Promise<RootStore> {
-  if (settings.redis === undefined) return new MemoryStore();
+  const retention = retentionOf(settings);
+  if (settings.redis === undefined) return new MemoryStore({ retention });
   const { openRedisStore } = await import("../state/store/redis-store.js");
   return openRedisStore({
     url: settings.redis,
     namespace: settings.namespace,
+    retention,
     epoch: settings.redisEpoch,
     username: settings.redisUsername,
     password: settings.redisPassword,

@@ -88,9 +88,12 @@ function queryOf(request: FastifyRequest, { properties }: TObject): object {
   const given = Object.entries(request.query as Record<string, unknown>).filter(([, value]) => value !== "");
   return Object.fromEntries(
     given.map(([name, value]) => {
-      const isInteger =
-        properties[name]?.type === "integer" && typeof value === "string" && /^\d+$/.test(value);
-      return [name, isInteger ? Number(value) : value];
+      const type: unknown = properties[name]?.type;
+      if (type === "boolean" && (value === "true" || value === "false")) return [name, value === "true"];
+      return [
+        name,
+        type === "integer" && typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value,
+      ];
     }),
   );
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Journal } from "../audit/journal.js";
 import type { Principal } from "../identity/index.js";
+import { Refusal } from "../protocol/refusal.js";
 import type { Resolution, Run, RunPage, RunReport, RunReportReply } from "../protocol/run.js";
 import type { Paging, Receipts, RunFilter, RunRecords } from "../state/index.js";
 import { operationDeadline, recordAfter, recordFirst } from "./record.js";
@@ -18,19 +19,26 @@ export class Runs {
   }
 
   async report({ id: by }: Principal, { requestId, status }: RunReport): Promise<RunReportReply> {
-    const { changed, decision, run } = await this.receipts.report(by, requestId, status, operationDeadline());
-    if (changed) {
+    const { changed, settledAs, decision, run } = await this.receipts.report(
+      by,
+      requestId,
+      status,
+      operationDeadline(),
+    );
+    if (changed || settledAs) {
       await recordAfter(this.journal, {
         event: "run",
         id: randomUUID(),
-        change: "reported",
+        change: changed ? "reported" : "refused",
         status,
+        settledAs,
         by,
         decision,
         requestId,
         run,
       });
     }
+    if (settledAs) throw new Refusal("conflict", `This request is already settled as ${settledAs}.`);
     return {
       requestId,
       status,

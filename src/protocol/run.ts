@@ -18,6 +18,12 @@ export const Run = Type.Object({
   settledAt: Type.Optional(Timestamp),
   resolvedBy: Type.Optional(Type.String()),
   comment: Type.Optional(Comment),
+  dispute: Type.Optional(
+    Type.Object(
+      { status: OneOf(REPORTED_STATUSES), at: Timestamp },
+      { description: "The caller's later report, which contradicts `status`. Resolving the run clears it." },
+    ),
+  ),
 });
 export type Run = Static<typeof Run>;
 

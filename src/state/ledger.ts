@@ -1,5 +1,7 @@
 import type { RunStatus } from "../protocol/constants.js";
+import { within } from "../protocol/deadline.js";
 import type { Charge, Plan, Proposal, SessionChange } from "../rules/index.js";
+import { dropCancelled } from "./approvals/approvals.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { type Grant, type Pending, type Rejected, standingOf } from "./approvals/standing.js";
 import type { Roster } from "./approvals/status.js";
@@ -40,6 +42,7 @@ export type LedgerResult =
 export class Ledger {
   private readonly store: Store;
   private readonly roster: Roster;
+  private makingRoom: Promise<boolean> | undefined;
 
   constructor(store: Store, roster: Roster) {
     this.store = store;
@@ -48,7 +51,13 @@ export class Ledger {
 
   async standing(proposal: Proposal, deadline: number): Promise<Grant | Pending | Rejected> {
     const snapshot = await this.store.read([APPROVAL.key(slotOf(proposal.scope))], deadline);
-    return standingOf(proposal, APPROVAL.open(snapshot.records[0]), snapshot, this.roster);
+    return standingOf(
+      proposal,
+      APPROVAL.open(snapshot.records[0]),
+      snapshot,
+      this.roster,
+      this.store.retention,
+    );
   }
 
   /** Opens a proposal, unless the request is a duplicate or over a limit, and so not worth a reviewer's time. */
@@ -78,7 +87,7 @@ export class Ledger {
     grant: Grant | undefined,
     deadline: number,
   ): Promise<LedgerResult> {
-    const added = session && addTo(session, conditions);
+    const added = session && this.addTo(session, conditions);
     const receipt = {
       decision: attempt.decision,
       run: run && { id: run.id, deed: run.lock },
@@ -91,7 +100,7 @@ export class Ledger {
     // In the order of their answers: a duplicate comes before stale facts, and those before a limit.
     const operations = [
       ...(run ? openRun(run, attempt.caller, attempt.decision) : []),
-      issueReceipt(attempt, receipt, run?.timeoutMs),
+      issueReceipt(attempt, receipt, run?.timeoutMs, this.store.retention),
       ...unchanged(conditions),
       ...(added ? [added.put] : []),
       ...(grant ? [grant.use] : []),
@@ -107,7 +116,7 @@ export class Ledger {
     scores: SessionChange | undefined,
     deadline: number,
   ): Promise<LedgerResult> {
-    const operations = [...unchanged(conditions), ...(scores ? [addTo(scores, conditions).put] : [])];
+    const operations = [...unchanged(conditions), ...(scores ? [this.addTo(scores, conditions).put] : [])];
     return this.commit(operations, conditions, [], deadline);
   }
 
@@ -124,8 +133,9 @@ export class Ledger {
     const result = await this.store.commit(commit, deadline);
     switch (result.status) {
       case "committed":
+        return { status: "committed" };
       case "full":
-        return { status: result.status };
+        return (await this.makeRoom(deadline)) ? { status: "conflict", key: "room" } : result;
       case "late":
         // It may be a grant's or an emergency's time that ran out, and not the caller's.
         return before < Infinity ? { status: "conflict", key: "time" } : result;
@@ -139,6 +149,22 @@ export class Ledger {
         return { status: "over_limit", charge, retryAfterMs: result.retryAfterMs };
       }
     }
+  }
+
+  /** Commits that find the store full together share one try. A failed one leaves it full. */
+  private makeRoom(deadline: number): Promise<boolean> {
+    this.makingRoom ??= dropCancelled(this.store, deadline)
+      .catch(() => false)
+      .finally(() => (this.makingRoom = undefined));
+    return within(this.makingRoom, deadline).then((made) => made === true);
+  }
+
+  /** Adds to a session as the rules saw it. */
+  private addTo(change: SessionChange, conditions: readonly Conditions[]): ReturnType<typeof addToSession> {
+    const key = SESSION.key(sessionId(change.id));
+    const read = conditions.find(({ records }) => records.has(key));
+    if (read === undefined) throw new StoreError("The session could not be read.");
+    return addToSession(SESSION.open(read.records.get(key)), change, read.stamp, this.store.retention);
   }
 
   private async explainConflict(
@@ -164,14 +190,6 @@ function unchanged(conditions: readonly Conditions[]): Operation[] {
   return conditions.flatMap(({ records }) =>
     [...records].map(([key, record]): Operation => ({ op: "expect", key, revision: record?.revision })),
   );
-}
-
-/** Adds to a session as the rules saw it. */
-function addTo(change: SessionChange, conditions: readonly Conditions[]): ReturnType<typeof addToSession> {
-  const key = SESSION.key(sessionId(change.id));
-  const read = conditions.find(({ records }) => records.has(key));
-  if (read === undefined) throw new StoreError("The session could not be read.");
-  return addToSession(SESSION.open(read.records.get(key)), change, read.stamp);
 }
 
 function chargeOperation({ window, amount, max, windowMs }: Charge, dryRun: boolean): Operation {

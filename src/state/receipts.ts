@@ -1,19 +1,25 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { REPORTED_STATUSES, type ReportedStatus } from "../protocol/constants.js";
 import { fingerprint } from "../protocol/digest.js";
-import { MINUTE } from "../protocol/duration.js";
 import { Refusal } from "../protocol/refusal.js";
 import { OneOf } from "../protocol/schema.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { returnUse } from "./approvals/standing.js";
 import { type Held, RecordKind } from "./record-kind.js";
+import type { Retention } from "./retention.js";
 import { revise, type Revision } from "./revise.js";
-import { LOCK, eraseRun, KEEP_UNKNOWN_MS, RUN, settleRun } from "./runs/record.js";
+import {
+  disputeRun,
+  eraseRun,
+  KEEP_UNKNOWN_MS,
+  LOCK,
+  lockIdOf,
+  RUN,
+  type RunRecord,
+  settleRun,
+} from "./runs/record.js";
 import { Labelled, SESSION, undoInSession } from "./sessions.js";
 import type { Moment, Operation, Store, StoredRecord } from "./store/store.js";
-
-/** Unless its run is unsettled: then it is kept as long as the run. */
-const KEEP_MS = 15 * MINUTE;
 
 /** What one allow took from the store, so that it can be given back. */
 const Receipt = Type.Object({
@@ -38,8 +44,10 @@ export interface Attempt {
 }
 
 export interface Reported {
-  /** False if the same had been reported before. */
+  /** False if the same had been reported before, or if the report is refused. */
   readonly changed: boolean;
+  /** What had been settled already, if that makes the report too late to count. */
+  readonly settledAs?: ReportedStatus;
   readonly decision: string | undefined;
   readonly run: string | undefined;
 }
@@ -48,8 +56,9 @@ export function issueReceipt(
   attempt: Attempt,
   receipt: Receipt,
   runTimeoutMs: number | undefined,
+  { keepReceipts }: Retention,
 ): Operation {
-  const keepMs = runTimeoutMs === undefined ? KEEP_MS : runTimeoutMs + KEEP_UNKNOWN_MS;
+  const keepMs = runTimeoutMs === undefined ? keepReceipts : runTimeoutMs + KEEP_UNKNOWN_MS;
   return RECEIPT.put(receiptId(attempt), receipt, { previous: undefined, keepMs });
 }
 
@@ -87,21 +96,36 @@ export class Receipts {
   ): Promise<Reported> {
     return revise(this.store, deadline, async (): Promise<Revision<Reported>> => {
       const held = RECEIPT.open((await this.store.read([RECEIPT.key(id)], deadline)).records[0]);
-      if (held === undefined) return overtake(id, status);
-      const { decision, report, run } = held.value;
-      const answer = { changed: false, decision, run: run?.id };
+      const { retention } = this.store;
+      if (held === undefined) return overtake(id, status, retention);
+      const { decision, report, run: opened } = held.value;
+      const answer = { changed: false, decision, run: opened?.id };
       if (report === status || (only !== undefined && only !== decision)) return { answer };
-      const settlesLate = report === "outcome_unknown" && status !== "not_started";
-      if (report !== undefined && !settlesLate) throw contradiction(report);
 
       const { moment, recordAt } = await this.readTaken(held.value, status, deadline);
-      const keepMs = status === "outcome_unknown" && run ? KEEP_UNKNOWN_MS : KEEP_MS;
+      const found = opened && RUN.open(recordAt(RUN.key(opened.id)));
+      // After the store has lost writes, the key may belong to a later run.
+      const run = found?.value.decision === decision ? found : undefined;
+      const resolved = run?.value.report?.resolvedBy === undefined ? undefined : run.value.report.status;
+      const settlesLate = report === "outcome_unknown" && status !== "not_started";
+      const settledAs = resolved ?? (settlesLate ? undefined : report);
+      if (settledAs !== undefined && settledAs !== status) {
+        const operations = run && only === undefined ? disputeRun(run, status, moment.now, retention) : [];
+        return {
+          answer: { ...answer, settledAs },
+          commit: operations.length > 0 ? { operations } : undefined,
+        };
+      }
+
+      const keepMs = status === "outcome_unknown" && opened ? KEEP_UNKNOWN_MS : retention.keepReceipts;
       const operations = [
         RECEIPT.put(id, { ...held.value, report: status }, { previous: held, keepMs }),
-        ...reportToRun(held.value, status, recordAt, moment.now),
-        ...(status === "not_started" ? giveBack(held, recordAt, moment) : []),
+        ...(run && resolved === undefined ? reportToRun(run, status, recordAt, moment.now, retention) : []),
+        ...(status === "not_started" ? giveBack(held, recordAt, moment, retention) : []),
       ];
-      return { answer: { ...answer, changed: true }, commit: { operations, stamp: moment.stamp } };
+      // Only what is given back rests on the stamp.
+      const stamp = status === "not_started" ? moment.stamp : undefined;
+      return { answer: { ...answer, changed: true }, commit: { operations, stamp } };
     });
   }
 
@@ -111,9 +135,10 @@ export class Receipts {
     deadline: number,
   ): Promise<{ moment: Moment; recordAt: Lookup }> {
     const session = (counted ?? labelled)?.session;
+    const lockId = run && lockIdOf(run);
     const keys = [
       run && RUN.key(run.id),
-      run?.deed && LOCK.key(run.deed),
+      lockId && LOCK.key(lockId),
       ...(status === "not_started"
         ? [grant && APPROVAL.key(slotOf(grant.approval)), session && SESSION.key(session)]
         : []),
@@ -126,40 +151,48 @@ export class Receipts {
 type Lookup = (key: string) => StoredRecord | undefined;
 
 /** A `not_started` that arrives before its commit takes the receipt's place, so that the commit fails. */
-function overtake(id: string, status: ReportedStatus): Revision<Reported> {
+function overtake(id: string, status: ReportedStatus, { keepReceipts }: Retention): Revision<Reported> {
   if (status !== "not_started")
     throw new Refusal("not_found", "No allow with this `requestId` awaits a report.");
-  const put = RECEIPT.put(id, { report: status, charges: [] }, { previous: undefined, keepMs: KEEP_MS });
+  const put = RECEIPT.put(id, { report: status, charges: [] }, { previous: undefined, keepMs: keepReceipts });
   return { answer: { changed: true, decision: undefined, run: undefined }, commit: { operations: [put] } };
 }
 
-function reportToRun(receipt: Receipt, status: ReportedStatus, recordAt: Lookup, now: number): Operation[] {
-  const run = receipt.run && RUN.open(recordAt(RUN.key(receipt.run.id)));
-  // After the store has lost writes, the key may belong to a later run.
-  if (!run || run.value.decision !== receipt.decision) return [];
-  const { report, deed: lockId } = run.value;
-  if (report?.resolvedBy !== undefined) {
-    if (report.status !== status) throw contradiction(report.status);
-    return [];
-  }
+function reportToRun(
+  run: Held<RunRecord>,
+  status: ReportedStatus,
+  recordAt: Lookup,
+  now: number,
+  retention: Retention,
+): Operation[] {
+  const lockId = lockIdOf(run.value);
   const lock = lockId === undefined ? undefined : LOCK.open(recordAt(LOCK.key(lockId)));
-  return status === "not_started" ? eraseRun(run, lock) : settleRun(run, lock, { status, at: now });
+  return status === "not_started"
+    ? eraseRun(run, lock)
+    : settleRun(run, lock, { status, at: now }, retention);
 }
 
-function giveBack({ value, stored }: Held<Receipt>, recordAt: Lookup, moment: Moment): Operation[] {
+function giveBack(
+  { value, stored }: Held<Receipt>,
+  recordAt: Lookup,
+  moment: Moment,
+  retention: Retention,
+): Operation[] {
   const { charges, grant, counted, labelled } = value;
   const session = (counted ?? labelled)?.session;
   return [
     ...charges.map((charge): Operation => ({ op: "refund", ...charge, chargedAt: stored.writtenAt })),
     ...(grant
-      ? returnUse(APPROVAL.open(recordAt(APPROVAL.key(slotOf(grant.approval)))), grant.id, moment)
+      ? returnUse(APPROVAL.open(recordAt(APPROVAL.key(slotOf(grant.approval)))), grant.id, moment, retention)
       : []),
     ...(session
-      ? undoInSession(session, SESSION.open(recordAt(SESSION.key(session))), counted?.action, labelled)
+      ? undoInSession(
+          session,
+          SESSION.open(recordAt(SESSION.key(session))),
+          counted?.action,
+          labelled,
+          retention,
+        )
       : []),
   ];
-}
-
-function contradiction(earlier: ReportedStatus): Refusal {
-  return new Refusal("conflict", `This request is already settled as ${earlier}.`);
 }

@@ -1,7 +1,8 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { type TypeCheck, TypeCompiler } from "@sinclair/typebox/compiler";
 import { isJsonObject } from "../protocol/json.js";
-import type { Operation, Quota, StoredRecord } from "./store/store.js";
+import type { Put } from "./store/operations.js";
+import type { Quota, StoredRecord } from "./store/store.js";
 
 const FORMAT = 1;
 
@@ -22,13 +23,18 @@ export interface Placement {
   readonly lists?: readonly string[];
 }
 
+/** Gives the value of a record that is stored as an array, without its fields' names. */
+type Unpack = (id: string, packed: readonly unknown[]) => object | undefined;
+
 /** One kind of stored record: its keys, its versioned format, and how many there may be. */
 export class RecordKind<Schema extends TObject> {
   readonly quota: Quota;
   private readonly name: string;
   private readonly schema: TypeCheck<Schema>;
+  private readonly unpack: Unpack | undefined;
 
-  constructor(name: string, schema: Schema, cap: number) {
+  constructor(name: string, schema: Schema, cap: number, unpack?: Unpack) {
+    this.unpack = unpack;
     this.name = name;
     this.schema = TypeCompiler.Compile(schema);
     this.quota = { list: `${name}:all`, max: cap };
@@ -42,14 +48,18 @@ export class RecordKind<Schema extends TObject> {
   open(stored: StoredRecord | undefined): Held<Static<Schema>> | undefined;
   open(stored: StoredRecord | undefined): Held<Static<Schema>> | undefined {
     if (stored === undefined) return undefined;
-    const value = parse(stored.body);
+    const parsed = parse(stored.body);
+    const value =
+      this.unpack && Array.isArray(parsed)
+        ? { format: FORMAT, ...this.unpack(stored.key.slice(this.key("").length), parsed) }
+        : parsed;
     if (!isJsonObject(value) || value.format !== FORMAT || !this.schema.Check(value)) {
       throw new RecordError(`A stored ${this.name} is damaged or in a later format.`);
     }
     return { value, stored };
   }
 
-  put(id: string, value: Static<Schema>, { previous, keepMs, lists = [] }: Placement): Operation {
+  put(id: string, value: Static<Schema>, { previous, keepMs, lists = [] }: Placement): Put {
     const body = JSON.stringify({ format: FORMAT, ...value });
     return {
       op: "put",

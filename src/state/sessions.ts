@@ -1,13 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { type Static, Type } from "@sinclair/typebox";
 import { fingerprint } from "../protocol/digest.js";
-import { DAY } from "../protocol/duration.js";
 import type { SessionChange, SessionFacts } from "../rules/index.js";
 import { type Held, RecordKind } from "./record-kind.js";
+import type { Retention } from "./retention.js";
 import type { Operation } from "./store/store.js";
-
-/** Counted from the last write. */
-export const KEEP_MS = 30 * DAY;
 
 const Counts = Type.Array(Type.Tuple([Type.String(), Type.Integer()]));
 
@@ -52,6 +49,7 @@ export function addToSession(
   held: Held<SessionRecord> | undefined,
   change: SessionChange,
   stamp: string,
+  { keepSessions }: Retention,
 ): { put: Operation; labelled: Labelled | undefined } {
   const record = held?.value ?? newSession(stamp);
   const scores = new Map(record.scores);
@@ -72,7 +70,7 @@ export function addToSession(
   };
   const session = sessionId(change.id);
   return {
-    put: SESSION.put(session, changed, { previous: held, keepMs: KEEP_MS }),
+    put: SESSION.put(session, changed, { previous: held, keepMs: keepSessions }),
     labelled: labels.length > 0 ? { session, id, labels } : undefined,
   };
 }
@@ -83,6 +81,7 @@ export function undoInSession(
   held: Held<SessionRecord> | undefined,
   action: string | undefined,
   labelled: Labelled | undefined,
+  { keepSessions }: Retention,
 ): Operation[] {
   if (held === undefined) return [];
   const record = {
@@ -95,7 +94,7 @@ export function undoInSession(
     record.labels = record.labels.filter((label) => !unused.has(label));
     record.labelCounts = { id: labelled.id, counts };
   }
-  return [SESSION.put(session, record, { previous: held, keepMs: KEEP_MS })];
+  return [SESSION.put(session, record, { previous: held, keepMs: keepSessions })];
 }
 
 function moved(counts: Static<typeof Counts>, names: readonly string[], by: 1 | -1): Static<typeof Counts> {

@@ -42,13 +42,23 @@ test("`approvals` shows hidden characters, and settles a request", async () => {
   expect(codeOf(await decide(request))).toBe("approved");
 });
 
-test("`runs` lists a run, and resolving it frees the deed", async () => {
+test("`runs` lists a run, and resolving it frees its lock", async () => {
   const { decide, run } = await start();
   const { id } = (await decide(ask("pay", {}, { runKey: "first" }))).run;
   expect(await run("runs", "list", "--status", "running")).toContain(id);
   expect(codeOf(await decide(ask("pay", {}, { runKey: "second" })))).toBe("duplicate");
   await run("runs", "resolve", id, "--status", "failed");
   expect(codeOf(await decide(ask("pay", {}, { runKey: "second" })))).toBe("allowed");
+});
+
+test("`runs` shows a report that contradicts a settlement", async () => {
+  const { decide, post, run } = await start();
+  const { id } = (await decide(ask("pay", {}, { runKey: "first", requestId: "r" }))).run;
+  await decide(ask("pay", {}, { runKey: "other", subject: { id: "other" } }));
+  await run("runs", "resolve", id, "--status", "failed");
+  await post("/runs/report", { requestId: "r", status: "completed" });
+  expect(await run("runs", "list", "--disputed")).toMatch(/KEY\n\w+ +failed \(disputed\).*first\n$/);
+  expect(await run("runs", "show", id)).toContain("the caller reported completed");
 });
 
 test("`emergency` starts, lists and ends one", async () => {

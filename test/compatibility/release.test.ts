@@ -264,6 +264,28 @@ describe.skipIf(!hasRelease)("beside the release", { timeout: 60_000 }, () => {
       expect(new Set(votes.map(({ by }) => by))).toEqual(new Set(["ann", "bob"]));
     });
 
+    test("the release cannot read a run that was settled here, and does not run its key again", async () => {
+      const { start, ran } = deployment(namespace());
+      const current = await start("current");
+      await current.activate(POLICY);
+      const old = await start("released");
+      await old.gate.decide(ask("pay", { amount: 1 }, { runKey: "theirs", requestId: "theirs" }));
+      await current.gate.report({ requestId: "theirs", status: "completed" });
+      await current.attempt("pay", { amount: 2 }, { runKey: "ours" });
+      await current.gate.decide(ask("pay", { amount: 3 }, { runKey: "mixed", requestId: "mixed" }));
+      await old.gate.report({ requestId: "mixed", status: "completed" });
+
+      const again = (runKey: string) => old.attempt("pay", { amount: 4 }, { runKey });
+      expect([await again("theirs"), await again("ours"), await again("mixed")]).toEqual([
+        "store_unavailable",
+        "store_unavailable",
+        "duplicate",
+      ]);
+      expect(ran).toEqual([{ pay: { amount: 2 } }]);
+      expect((await current.records()).runs.map(({ status }) => status)).toEqual(Array(3).fill("completed"));
+      expect(await old.attempt("pay", { amount: 2 }, { runKey: "next" })).toBe("allowed");
+    });
+
     test.each(WAYS)("what a %s replica commits binds a %s one", async (first, second) => {
       const { start, ran } = deployment(namespace());
       const one = await start(first);
@@ -294,7 +316,8 @@ describe.skipIf(!hasRelease)("beside the release", { timeout: 60_000 }, () => {
         { browse: {} },
         { delete: {} },
       ]);
-      expect((await other.records()).runs).toMatchObject([{ runKey: "once", status: "completed" }]);
+      const current = first === "current" ? one : other;
+      expect((await current.records()).runs).toMatchObject([{ runKey: "once", status: "completed" }]);
       await one.activate(EARLIER_POLICY);
       await expect.poll(() => other.attempt("earlier"), { timeout: 20_000 }).toBe("allowed");
     });

@@ -29,6 +29,22 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     expect(codeOf(await service.decide(retry))).toBe("allowed");
   });
 
+  test("sees a report that contradicts a settlement, and ends the dispute", async () => {
+    const service = await startShop();
+    const request = refund(80, { runKey: "first", requestId: "first" });
+    const { id } = (await service.decide(request)).run;
+    await service.post(`/runs/${id}/resolve`, { status: "failed" }, admin);
+    const { caller } = (await service.get(`/runs/${id}`, admin)).json;
+    await service.post("/runs/report", { requestId: "first", status: "completed" }, { as: caller });
+
+    const page = await open(service.url, "finance-lead", "#/runs");
+    await expectText(page.getByRole("listitem"), /as failed, by finance-lead[^]*as completed/);
+    await button(page, "It completed…").click();
+    await confirm(page, "Mark as completed");
+    await page.getByText("Settled as completed").waitFor();
+    expect((await service.get("/runs?disputed=true", admin)).json.runs).toEqual([]);
+  });
+
   test("starts and ends an emergency", async () => {
     const service = await startShop();
     const page = await open(service.url, "finance-lead", "#/emergencies");

@@ -16,7 +16,10 @@ rules:
 limits:
   - {id: one-launch, actions: [launch], max: 1, window: 1h}
 `;
-const options = { policy, credentials: { app: ["caller"], other: ["caller"], admin: ["admin", "reviewer"] } };
+const options = {
+  policy,
+  credentials: { app: ["caller"], other: ["caller"], admin: ["admin", "reviewer", "monitor"] },
+};
 
 const pay = (runKey: string, requestId = runKey, args = { to: "a" }) =>
   ask("pay", args, { runKey, requestId });
@@ -40,7 +43,7 @@ onEachStore((start) => {
     expect(codeOf(await service.decide({ ...pay("k", "theirs"), subject: { id: "bot-2" } }))).toBe("allowed");
   });
 
-  test("an irreversible deed waits under any key until its run is settled", async () => {
+  test("an irreversible request waits under any key until its run is settled", async () => {
     const service = await start(options);
     const { run } = await service.decide(pay("k1"));
     expect(codeOf(await service.decide(pay("k2")))).toBe("duplicate");
@@ -105,6 +108,88 @@ onEachStore((start) => {
     expect((await service.decide(pay("k", "r2"))).run.status).toBe("running");
   });
 
+  test("a report that contradicts an admin is on the trail, and disputes the run until it is resolved again", async () => {
+    const service = await start(options);
+    const { run, id: decision } = await service.decide(pay("k", "r1"));
+    const resolve = (status: string) => service.post(`/runs/${run.id}/resolve`, { status }, { as: "admin" });
+    await report(service, "r1", "outcome_unknown");
+    await resolve("failed");
+    expect((await resolve("completed")).status).toBe(409);
+    expect(await report(service, "r1", "completed")).toBe(409);
+    expect(await report(service, "r1", "not_started")).toBe(409);
+
+    expect(await runs(service, "disputed=true")).toMatchObject([
+      { id: run.id, status: "failed", resolvedBy: "admin", dispute: { status: "completed" } },
+    ]);
+    expect(await runs(service, "disputed=false")).toEqual([]);
+    expect((await service.trail()).filter(({ change }) => change === "refused")).toMatchObject([
+      { event: "run", status: "completed", settledAs: "failed", by: "app", run: run.id, decision },
+      { status: "not_started", settledAs: "failed" },
+    ]);
+    expect((await service.get("/metrics", { as: "admin" })).text).toContain("failshut_runs_disputed 1");
+
+    expect((await resolve("completed")).json).not.toHaveProperty("dispute");
+    expect(await runs(service, "disputed=true")).toEqual([]);
+    expect(await runs(service, "")).toMatchObject([{ status: "completed" }]);
+    expect(await report(service, "r1", "completed")).toBe(200);
+    expect(codeOf(await service.decide(pay("k", "r2")))).toBe("duplicate");
+  });
+
+  test.each([
+    ["completed", "failed", 1],
+    ["failed", "completed", 1],
+    ["completed", "not_started", 1],
+    ["completed", "outcome_unknown", 0],
+    ["outcome_unknown", "not_started", 0],
+    ["not_started", "completed", 0],
+  ])(
+    "after %s, a report of %s is refused, on the trail, and disputes %i runs",
+    async (first, second, count) => {
+      const service = await start(options);
+      await service.decide(pay("k", "r1"));
+      await report(service, "r1", first);
+      expect(await report(service, "r1", second)).toBe(409);
+      expect((await service.trail()).at(-1)).toMatchObject({
+        change: "refused",
+        status: second,
+        settledAs: first,
+      });
+      expect(await runs(service, "disputed=true")).toHaveLength(count);
+    },
+  );
+
+  test.each([
+    {},
+    { session: "s" },
+    { resource: { type: "card", id: '4 "é" 😀' } },
+    { resource: { id: "7" }, session: "s" },
+  ])("a settled run with %j keeps all that it showed", async (fields) => {
+    const service = await start(options);
+    await service.decide({ ...pay("k"), ...fields });
+    const [running] = await runs(service, "");
+    await report(service, "k", "failed");
+    expect(await runs(service, "")).toEqual([
+      { ...running, status: "failed", settledAt: expect.any(String) },
+    ]);
+  });
+
+  test("pages list runs of every status once", async () => {
+    const service = await start(options);
+    const keys = Array.from({ length: 23 }, (_, index) => `k${index}`);
+    await Promise.all(keys.map((runKey) => service.decide(ask("draft", {}, { runKey, requestId: runKey }))));
+    await Promise.all(
+      keys.slice(5).map((key, index) => report(service, key, index % 3 ? "completed" : "failed")),
+    );
+    const listed: string[] = [];
+    for (let after = ""; after !== undefined;) {
+      const { json } = await service.get(`/runs?limit=4&after=${after}`, { as: "admin" });
+      expect(json.runs).toHaveLength(Math.min(4, keys.length - listed.length));
+      listed.push(...json.runs.map(({ runKey }) => runKey));
+      after = json.next;
+    }
+    expect(listed.sort()).toEqual(keys.sort());
+  });
+
   test("runs are listed by status and by session", async () => {
     const service = await start(options);
     await service.decide({ ...pay("k1"), session: "s" });
@@ -131,7 +216,7 @@ test("an unreported run becomes unknown, a late report settles it, and its key f
   expect(codeOf(await service.decide(pay("k", "r3")))).toBe("allowed");
 });
 
-test("a deed is held for as long as its run is unknown, however late that was reported", async () => {
+test("a lock is held for as long as its run is unknown, however late that was reported", async () => {
   const service = await startWithClock(options);
   await service.decide(pay("first"));
   service.pass(20 * DAY);

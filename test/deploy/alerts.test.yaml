@@ -363,3 +363,18 @@ tests:
               summary: An action may or may not have happened, and no one has said which.
               runbook_url: docs/runbook.md#failshutrunsunknown
       - { alertname: FailshutRunsUnknown, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
+      - series: failshut_runs_disputed{job="failshut",instance="a"}
+        values: 0x9 1x29 0x30
+    alert_rule_test:
+      - { alertname: FailshutRunsDisputed, eval_time: 9m }
+      - alertname: FailshutRunsDisputed
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: failshut }
+            exp_annotations:
+              summary: A caller has contradicted how a run was settled, so an action may have happened twice.
+              runbook_url: docs/runbook.md#failshutrunsdisputed
+      - { alertname: FailshutRunsDisputed, eval_time: 60m }

@@ -53,7 +53,7 @@ test.skipIf(!hasRedis)("every kind of record in format 1 opens, and still has it
     grant: await code("wire", { amount: 2 }),
     rejection: await code("wire", { amount: 3 }),
     run: await code("pay", { amount: 1 }, { runKey: "done" }),
-    deed: await code("pay", { amount: 6 }, { runKey: "new" }),
+    lock: await code("pay", { amount: 6 }, { runKey: "new" }),
     receipt: await code("pay", { amount: 1 }, { requestId: "first" }),
     window: await code("pay", { amount: 2 }),
   }).toEqual({
@@ -62,7 +62,7 @@ test.skipIf(!hasRedis)("every kind of record in format 1 opens, and still has it
     grant: "approved",
     rejection: "approval_rejected",
     run: "duplicate",
-    deed: "duplicate",
+    lock: "duplicate",
     receipt: "duplicate",
     window: "limit_exceeded",
   });

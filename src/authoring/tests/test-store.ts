@@ -1,5 +1,5 @@
 import { StoreError } from "../../state/index.js";
-import { KEEP_MS, SESSION, sessionId } from "../../state/sessions.js";
+import { SESSION, sessionId } from "../../state/sessions.js";
 import { MemoryStore } from "../../state/store/memory-store.js";
 import type { Commit, CommitResult, Snapshot } from "../../state/store/store.js";
 import type { SessionHistory } from "./model.js";
@@ -23,7 +23,10 @@ export class TestStore extends MemoryStore {
   async remember({ id, labels, counts, scores }: SessionHistory): Promise<void> {
     const { stamp } = await this.read([], Infinity);
     const history = { stamp, labels, counts: Object.entries(counts), scores: Object.entries(scores) };
-    const put = SESSION.put(sessionId(id), history, { previous: undefined, keepMs: KEEP_MS });
+    const put = SESSION.put(sessionId(id), history, {
+      previous: undefined,
+      keepMs: this.retention.keepSessions,
+    });
     const { status } = await this.commit({ operations: [put] }, Infinity);
     if (status !== "committed") throw new StoreError(`The given session could not be stored (${status}).`);
   }

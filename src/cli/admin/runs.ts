@@ -7,22 +7,23 @@ import { collect, operate } from "./connect.js";
 export interface ListFlags extends ServerFlags {
   readonly status?: RunStatus;
   readonly session?: string;
+  readonly disputed?: boolean;
   readonly limit: number;
 }
 
 export function list(flags: ListFlags): Promise<void> {
-  const { status, session, limit } = flags;
+  const { status, session, disputed, limit } = flags;
   return operate(
     flags,
     ({ runs }) =>
       collect(limit, (paging) =>
-        runs.list({ status, session, ...paging }).then((page) => [page.runs, page.next]),
+        runs.list({ status, session, disputed, ...paging }).then((page) => [page.runs, page.next]),
       ),
     (runs) => {
       if (runs.length === 0) return printLine("There are no such runs.");
       const rows = runs.map((run) => [
         run.id,
-        run.status,
+        run.dispute ? `${run.status} (disputed)` : run.status,
         fromNow(run.startedAt),
         run.subject,
         run.action,
@@ -60,5 +61,6 @@ function printRun(run: Run): void {
     ["settled", run.settledAt],
     ["resolved by", run.resolvedBy],
     ["comment", run.comment],
+    ["disputed", run.dispute && `the caller reported ${run.dispute.status} at ${run.dispute.at}`],
   ]);
 }

@@ -18,6 +18,7 @@ export function register(program: Command): void {
   serverCommand(runs, "list", "List runs.")
     .addOption(new Option("--status <status>", "only those with this status").choices(RUN_STATUSES))
     .option("--session <id>", "only those of this session")
+    .option("--disputed", "only those whose caller has contradicted how they were settled")
     .addOption(limitOption())
     .action(async (flags: ListFlags) => (await load()).list(flags));
 
@@ -28,7 +29,7 @@ export function register(program: Command): void {
   serverCommand(
     runs,
     "resolve <id>",
-    "Say what became of a run, so that the same deed can be asked for under a new key.",
+    "Say what became of a run, so that the same request can be made under a new key. It also ends a dispute.",
   )
     .addOption(
       new Option("--status <status>", "whether it took effect")

@@ -1,9 +1,18 @@
 import type { Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../protocol/constants.js";
+import { formatDuration } from "../../protocol/duration.js";
 import type { Settings } from "../../server/settings.js";
+import { DEFAULT_RETENTION, type Retention } from "../../state/retention.js";
 import { commaList, duration, httpUrl, setting, toggle, wholeNumber } from "../options.js";
 
 const LOG_LEVELS = ["info", "warn", "error", "silent"];
+
+function keep(name: keyof Retention, flag: string, what: string): Option {
+  const preset = DEFAULT_RETENTION[name];
+  return setting(`${flag} <duration>`, `how long to keep ${what}`)
+    .argParser(duration)
+    .default(preset, formatDuration(preset));
+}
 
 function optionGroups(): Record<string, Option[]> {
   return {
@@ -55,6 +64,12 @@ function optionGroups(): Record<string, Option[]> {
       setting("--redis-sentinel-master <name>", "the URL lists Sentinels that watch this primary"),
       setting("--redis-sentinel-password <password>", "the Sentinels' own password"),
       toggle("--redis-cluster", "the URL lists nodes of a Cluster"),
+    ],
+    Retention: [
+      keep("keepApprovals", "--keep-approvals", "an approval that was used, rejected, revoked or cancelled"),
+      keep("keepRuns", "--keep-runs", "a settled run, whose key is a duplicate for as long"),
+      keep("keepReceipts", "--keep-receipts", "what lets an allow be reported or given back"),
+      keep("keepSessions", "--keep-sessions", "a session, from its last change"),
     ],
     "Trail and notices": [
       setting("--audit <dir|->", "the trail's folder, or - for standard output").default("./audit"),

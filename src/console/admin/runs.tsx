@@ -11,12 +11,19 @@ import { useSession } from "../session.js";
 
 type Finding = Resolution["status"];
 
+const oldestFirst = (a: Run, b: Run): number => a.startedAt.localeCompare(b.startedAt);
+
 export function Runs(): VNode {
   const { api } = useSession();
   const list = useSteadyList<Run>({
     collection: "runs",
     status: "outcome_unknown",
-    order: (a, b) => a.startedAt.localeCompare(b.startedAt),
+    order: oldestFirst,
+  });
+  const disputed = useSteadyList<Run>({
+    collection: "runs",
+    only: { query: { disputed: "true" }, holds: (run) => run.dispute !== undefined },
+    order: oldestFirst,
   });
   const [chosen, choose] = useState<{ run: Run; status: Finding }>();
   return (
@@ -25,13 +32,30 @@ export function Runs(): VNode {
       lead="These were allowed, and no one can tell whether they took effect. An irreversible one blocks the same request until you look in the target system and settle it."
     >
       {list.rows === undefined && <Unloaded stale={list.stale} />}
-      {list.rows?.length === 0 && !list.more && <Empty title="No run is in doubt" />}
+      {list.rows?.length === 0 && !list.more && !disputed.rows?.length && (
+        <Empty title="No run is in doubt" />
+      )}
       <ul class="stack">
         {list.rows?.map((row) => (
           <RunCard key={row.item.id} row={row} onSettle={(status) => choose({ run: row.item, status })} />
         ))}
       </ul>
       {list.more && <button onClick={list.showMore}>Show more</button>}
+      {disputed.rows !== undefined && disputed.rows.length > 0 && (
+        <section class="stack" aria-labelledby="disputed">
+          <h2 id="disputed">Disputed runs</h2>
+          <p>
+            The caller has contradicted how these were settled. If one that was marked as failed did complete,
+            it may have been repeated since.
+          </p>
+          <ul class="stack">
+            {disputed.rows.map((row) => (
+              <RunCard key={row.item.id} row={row} onSettle={(status) => choose({ run: row.item, status })} />
+            ))}
+          </ul>
+          {disputed.more && <button onClick={disputed.showMore}>Show more</button>}
+        </section>
+      )}
       {chosen && (
         <Confirm
           title={
@@ -43,7 +67,10 @@ export function Runs(): VNode {
           onConfirm={(field) =>
             api
               .post(`runs/${chosen.run.id}/resolve`, { status: chosen.status, comment: field("comment") })
-              .finally(list.refresh)
+              .finally(() => {
+                list.refresh();
+                disputed.refresh();
+              })
           }
           onClose={() => choose(undefined)}
         >
@@ -87,7 +114,8 @@ function RunCard({
   );
 }
 
-function RunFacts({ run: { subject, resource, startedAt, session, runKey, decision } }: { run: Run }): VNode {
+function RunFacts({ run }: { run: Run }): VNode {
+  const { subject, resource, startedAt, session, runKey, decision, dispute } = run;
   const target = [resource?.type, resource?.id].filter(Boolean).join(" ");
   return (
     <Facts
@@ -95,6 +123,16 @@ function RunFacts({ run: { subject, resource, startedAt, session, runKey, decisi
         Subject: <Text>{subject}</Text>,
         Resource: target && <Text>{target}</Text>,
         Started: <Ago at={startedAt} />,
+        Settled: dispute && (
+          <>
+            as {run.status}, by <Text>{run.resolvedBy ?? run.caller}</Text>
+          </>
+        ),
+        Reported: dispute && (
+          <>
+            as {dispute.status.replace("_", " ")}, <Ago at={dispute.at} />
+          </>
+        ),
         Session: session && <Code>{session}</Code>,
         "Run key": <Code>{runKey}</Code>,
         Decision: <Code>{decision}</Code>,

@@ -15,6 +15,8 @@ export interface Source<T> {
   readonly collection: "approvals" | "runs";
   /** Left out, every status belongs in the list. */
   readonly status?: string | undefined;
+  /** Narrows the list further: by the route's query, and by what that means for an item. */
+  readonly only?: { readonly query: Record<string, string>; readonly holds: (item: T) => boolean };
   /** A row that has left the list is kept up to date while this holds. */
   readonly mayChange?: (item: T) => boolean;
   readonly order: (a: T, b: T) => number;
@@ -112,13 +114,18 @@ async function update<T extends Item>(
 
 async function readPages<T extends Item>(
   api: Api,
-  { collection, status = "" }: Source<T>,
+  { collection, status = "", only }: Source<T>,
   wanted: number,
 ): Promise<{ items: Map<string, T>; more: boolean }> {
   const items = new Map<string, T>();
   let after: string | undefined = "";
   for (let asked = 0; after !== undefined && asked < wanted; asked += PAGE_SIZE) {
-    const query: string = new URLSearchParams({ status, after, limit: String(PAGE_SIZE) }).toString();
+    const query: string = new URLSearchParams({
+      ...only?.query,
+      status,
+      after,
+      limit: String(PAGE_SIZE),
+    }).toString();
     const page = await api.get<Record<typeof collection, T[]> & { next?: string }>(`${collection}?${query}`);
     for (const item of page[collection]) items.set(item.id, item);
     after = page.next;
@@ -130,7 +137,8 @@ async function readPages<T extends Item>(
 async function follow<T extends Item>(api: Api, source: Source<T>, row: Row<T>): Promise<Row<T>> {
   try {
     const item = await api.get<T>(`${source.collection}/${row.item.id}`);
-    return { ...row, item, state: item.status === (source.status ?? item.status) ? "open" : "left" };
+    const belongs = item.status === (source.status ?? item.status) && source.only?.holds(item) !== false;
+    return { ...row, item, state: belongs ? "open" : "left" };
   } catch (error) {
     if (isRefused(error, 404)) return { ...row, state: "gone" };
     throw error;

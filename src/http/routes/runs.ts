@@ -27,6 +27,9 @@ export const RUN_ROUTES: Route[] = [
       query: Closed({
         status: Type.Optional(OneOf(RUN_STATUSES)),
         session: Type.Optional(Name),
+        disputed: Type.Optional(
+          Type.Boolean({ description: "Whether a report contradicts how it was settled." }),
+        ),
         ...PageQuery,
       }),
       reply: RunPage,
@@ -47,7 +50,8 @@ export const RUN_ROUTES: Route[] = [
   operation(
     {
       name: "resolveRun",
-      summary: "Settle a run that no one reported, which lets the same action be asked for under a new key",
+      summary:
+        "Settle a run that is unreported or disputed, which lets the same action be asked for under a new key",
       method: "POST",
       path: "/runs/:id/resolve",
       access: ["admin"],

@@ -99,6 +99,12 @@ export function countEvents(registry: Registry): EventMetrics {
     "Reports of runs from callers.",
     each("status", REPORTED_STATUSES),
   );
+  const refusedReports = counter(
+    registry,
+    "run_reports_refused_total",
+    "Reports that contradicted an earlier report, a release or an admin.",
+    each("status", REPORTED_STATUSES),
+  );
   const starts = byName("emergency", "emergency_starts_total", "Times that this emergency was started.");
   const drops = counter(
     registry,
@@ -152,6 +158,7 @@ export function countEvents(registry: Registry): EventMetrics {
           return;
         case "run":
           if (event.change === "reported") reports.inc({ status: event.status });
+          if (event.change === "refused") refusedReports.inc({ status: event.status });
           return;
         case "emergency":
           if (event.change === "started") starts.inc(event.name);

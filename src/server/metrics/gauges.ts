@@ -106,6 +106,12 @@ export function watchStore(registry: Registry, { catalog, store, roster }: Watch
       ]),
     ),
   );
+  stored(
+    "runs_disputed",
+    "Runs whose caller has contradicted how they were settled.",
+    [],
+    async (deadline) => [[await runs.count("disputed", deadline)]],
+  );
   stored("emergency_active", "Whether a declared emergency is in force.", ["emergency"], async (deadline) => {
     const names = [...(catalog.policies.active?.emergencies.keys() ?? [])].slice(0, MAX_SERIES);
     const records = await emergencies.read(names, deadline);

@@ -18,6 +18,7 @@ import { type Roster, statusOf, viewOf } from "./status.js";
 import { type Ballot, cast } from "./votes.js";
 
 const NEAREST_END = 100;
+const DROP_AT_ONCE = 100;
 
 export interface Voted {
   readonly approval: Approval;
@@ -59,7 +60,7 @@ export class ApprovalRecords {
   }
 
   list(status: ApprovalStatus | undefined, paging: Paging, deadline: number): Promise<Listing<Approval>> {
-    return list(this.store, rangeOf(status), paging, deadline, (stored, moment) => {
+    return list(this.store, [rangeOf(status)], paging, deadline, (stored, moment) => {
       const approval = viewOf(APPROVAL.open(stored).value, moment, this.roster);
       return status === undefined || approval.status === status ? approval : undefined;
     });
@@ -106,7 +107,10 @@ export class ApprovalRecords {
       await beforeCommit?.(voted);
       return {
         answer: voted,
-        commit: { operations: [putApproval(record, held, moment.now)], stamp: moment.stamp },
+        commit: {
+          operations: [putApproval(record, held, moment.now, this.store.retention)],
+          stamp: moment.stamp,
+        },
       };
     });
   }
@@ -140,4 +144,15 @@ function rangeOf(status: ApprovalStatus | undefined): ListRange {
     case "cancelled":
       return { list: APPROVAL_LISTS[status] };
   }
+}
+
+/** Deletes the oldest of the cancelled approvals, which bind no one. False if there were none. */
+export async function dropCancelled(store: Store, deadline: number): Promise<boolean> {
+  const { records } = await store.page(
+    { ...rangeOf("cancelled"), limit: DROP_AT_ONCE, ascending: true },
+    deadline,
+  );
+  if (records.length === 0) return false;
+  await store.commit({ operations: records.map((previous) => ({ op: "delete", previous })) }, deadline);
+  return true;
 }

@@ -6,9 +6,10 @@ import { DAY } from "../../protocol/duration.js";
 import { OneOf } from "../../protocol/schema.js";
 import type { Voter } from "../../protocol/voter.js";
 import { type Held, RecordKind } from "../record-kind.js";
+import type { Retention } from "../retention.js";
 import type { Operation } from "../store/store.js";
 
-/** How long an approval can still be looked up after it has ended. */
+/** How long an approval that expired can still be looked up. It is part of the format: see `APPROVAL_LISTS`. */
 export const KEEP_ENDED_MS = DAY;
 
 const Comment = Type.Optional(Type.String());
@@ -87,10 +88,16 @@ export function putApproval(
   record: ApprovalRecord,
   previous: Held<ApprovalRecord> | undefined,
   now: number,
+  { keepApprovals }: Retention,
   place = slotOf(record.id),
 ): Operation {
-  const keepMs = Math.max(1, mattersUntil(record) + KEEP_ENDED_MS - now);
-  return APPROVAL.put(place, record, { previous, keepMs, lists: listsOf(record) });
+  const lists = listsOf(record);
+  const afterMs = lists.includes(APPROVAL_LISTS.open) ? KEEP_ENDED_MS : keepApprovals;
+  return APPROVAL.put(place, record, {
+    previous,
+    keepMs: Math.max(1, mattersUntil(record) + afterMs - now),
+    lists,
+  });
 }
 
 function mattersUntil(record: ApprovalRecord): number {

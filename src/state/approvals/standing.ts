@@ -1,5 +1,6 @@
 import type { Proposal } from "../../rules/index.js";
 import { type Held, RecordError } from "../record-kind.js";
+import type { Retention } from "../retention.js";
 import type { Moment, Operation } from "../store/store.js";
 import { type ApprovalRecord, endsAt, newApproval, putApproval, rejectedUntil } from "./record.js";
 import { type Roster, statusOf } from "./status.js";
@@ -33,13 +34,14 @@ export function standingOf(
   held: Held<ApprovalRecord> | undefined,
   moment: Moment,
   roster: Roster,
+  retention: Retention,
 ): Grant | Pending | Rejected {
-  if (held === undefined) return propose(proposal, undefined, moment.now);
+  if (held === undefined) return propose(proposal, undefined, moment.now, retention);
   const record = held.value;
   if (record.scope !== proposal.scope) throw new RecordError("A stored approval belongs to another scope.");
   const status = statusOf(record, moment, roster);
   if (status === "approved" && record.grant) {
-    const use = putApproval({ ...record, used: record.used + 1 }, held, moment.now);
+    const use = putApproval({ ...record, used: record.used + 1 }, held, moment.now, retention);
     return {
       status: "granted",
       approval: record.id,
@@ -51,13 +53,18 @@ export function standingOf(
   }
   if (status === "pending") return { status, approval: record.id, expiresAt: endsAt(record), opening: [] };
   if (status === "rejected" && moment.now < rejectedUntil(record)) return { status, approval: record.id };
-  return propose(proposal, held, moment.now);
+  return propose(proposal, held, moment.now, retention);
 }
 
-function propose(proposal: Proposal, ended: Held<ApprovalRecord> | undefined, now: number): Pending {
+function propose(
+  proposal: Proposal,
+  ended: Held<ApprovalRecord> | undefined,
+  now: number,
+  retention: Retention,
+): Pending {
   const record = newApproval(proposal, now);
-  const opening = [putApproval(record, ended, now)];
-  if (ended) opening.push(putApproval(ended.value, undefined, now, ended.value.id));
+  const opening = [putApproval(record, ended, now, retention)];
+  if (ended) opening.push(putApproval(ended.value, undefined, now, retention, ended.value.id));
   return { status: "pending", approval: record.id, expiresAt: endsAt(record), opening };
 }
 
@@ -66,9 +73,10 @@ export function returnUse(
   held: Held<ApprovalRecord> | undefined,
   grantId: string,
   moment: Moment,
+  retention: Retention,
 ): Operation[] {
   const grant = held?.value.grant;
   const live = grant?.id === grantId && grant.stamp === moment.stamp && moment.now < grant.expiresAt;
   if (!held || !live || held.value.ended || held.value.used === 0) return [];
-  return [putApproval({ ...held.value, used: held.value.used - 1 }, held, moment.now)];
+  return [putApproval({ ...held.value, used: held.value.used - 1 }, held, moment.now, retention)];
 }

@@ -1,16 +1,16 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { RunPlan } from "../../rules/index.js";
-import type { RunStatus } from "../../protocol/constants.js";
+import { REPORTED_STATUSES, type ReportedStatus, type RunStatus } from "../../protocol/constants.js";
 import { fingerprint } from "../../protocol/digest.js";
 import { DAY } from "../../protocol/duration.js";
 import { Run } from "../../protocol/run.js";
 import { OneOf } from "../../protocol/schema.js";
 import { timestamp } from "../../protocol/timestamp.js";
 import { type Held, RecordKind } from "../record-kind.js";
+import type { Retention } from "../retention.js";
 import type { Operation } from "../store/store.js";
 
-const KEEP_SETTLED_MS = 7 * DAY;
-/** How long a run of unknown outcome waits for a report or an admin. */
+/** How long a run of unknown outcome waits for a report or an admin. It is part of the format: see `RUN_LISTS`. */
 export const KEEP_UNKNOWN_MS = 30 * DAY;
 
 const RunRecord = Type.Object({
@@ -29,21 +29,30 @@ const RunRecord = Type.Object({
       comment: Type.Optional(Type.String()),
     }),
   ),
+  /** The caller's report that contradicts the settlement, until an admin resolves the run again. */
+  dispute: Type.Optional(Type.Object({ status: OneOf(REPORTED_STATUSES), at: Type.Number() })),
 });
 export type RunRecord = Static<typeof RunRecord>;
-export type Settlement = Omit<NonNullable<RunRecord["report"]>, "startedAt">;
+type Settled = RunRecord & Required<Pick<RunRecord, "report">>;
+export type Settlement = Omit<Settled["report"], "startedAt">;
 
-export const RUN = new RecordKind("run", RunRecord, 50_000_000);
+export const RUN = new RecordKind("run", RunRecord, 50_000_000, unpack);
 
-/** Stands for as long as an irreversible run is unsettled, and stops the same request under a new key. */
+/** Stands for as long as an irreversible run is unsettled, and stops the same request under a new key. Format 1 named its key. */
 export const LOCK = new RecordKind("deed", Type.Object({ run: Type.String() }), 50_000_000);
 type LockRecord = { run: string };
+
+/** For a run, or a receipt's note of one. */
+export function lockIdOf(run: Pick<RunRecord, "deed">): string | undefined {
+  return run.deed;
+}
 
 /** Timing out moves no record: of those in `unsettled`, the running ones have over `KEEP_UNKNOWN_MS` to live. */
 export const RUN_LISTS = {
   unsettled: "run:unsettled",
   completed: "run:completed",
   failed: "run:failed",
+  disputed: "run:disputed",
   ofSession: (session: string): string => `run:session:${fingerprint(session)}`,
 } as const;
 
@@ -62,15 +71,35 @@ export function settleRun(
   run: Held<RunRecord>,
   lock: Held<LockRecord> | undefined,
   settlement: Settlement,
+  { keepRuns }: Retention,
 ): Operation[] {
   const { id, session } = run.value;
-  const record = { ...run.value, report: { ...settlement, startedAt: startOf(run) } };
+  const record = { ...run.value, dispute: undefined, report: { ...settlement, startedAt: startOf(run) } };
   if (settlement.status === "outcome_unknown") {
     const placement = { keepMs: KEEP_UNKNOWN_MS, lists: listsOf(RUN_LISTS.unsettled, session) };
     return [RUN.put(id, record, { previous: run, ...placement }), ...prolongLock(run, lock)];
   }
-  const placement = { keepMs: KEEP_SETTLED_MS, lists: listsOf(RUN_LISTS[settlement.status], session) };
-  return [RUN.put(id, record, { previous: run, ...placement }), ...freeLock(run, lock)];
+  const list = RUN_LISTS[settlement.status];
+  const put = RUN.put(id, record, { previous: run, keepMs: keepRuns, lists: listsOf(list, session) });
+  // Nearly every run ends so, and then stays for days. Each further list would cost a third more.
+  const small = (): Operation => ({ ...put, body: pack(record), bare: true, quota: { ...put.quota, list } });
+  return [settlement.resolvedBy === undefined ? small() : put, ...freeLock(run, lock)];
+}
+
+/** Shows admins a report that contradicts how the run was settled. That it took effect is never overwritten. */
+export function disputeRun(
+  run: Held<RunRecord>,
+  status: ReportedStatus,
+  now: number,
+  { keepRuns }: Retention,
+): Operation[] {
+  const { id, session, report, dispute } = run.value;
+  if (report === undefined || report.status === "outcome_unknown") return [];
+  if (status === "outcome_unknown" || status === report.status) return [];
+  if (dispute?.status === status || dispute?.status === "completed") return [];
+  const lists = [...listsOf(RUN_LISTS[report.status], session), RUN_LISTS.disputed];
+  const keepMs = Math.max(keepRuns, KEEP_UNKNOWN_MS);
+  return [RUN.put(id, { ...run.value, dispute: { status, at: now } }, { previous: run, keepMs, lists })];
 }
 
 export function eraseRun(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
@@ -83,7 +112,7 @@ export function statusOfRun({ value, stored }: Held<RunRecord>, now: number): Ru
 }
 
 export function viewOfRun(run: Held<RunRecord>, now: number): Run {
-  const { id, decision, caller, subject, action, resource, session, runKey, report } = run.value;
+  const { id, decision, caller, subject, action, resource, session, runKey, report, dispute } = run.value;
   return {
     id,
     status: statusOfRun(run, now),
@@ -98,6 +127,7 @@ export function viewOfRun(run: Held<RunRecord>, now: number): Run {
     settledAt: report && report.status !== "outcome_unknown" ? timestamp(report.at) : undefined,
     resolvedBy: report?.resolvedBy,
     comment: report?.comment,
+    dispute: dispute && { status: dispute.status, at: timestamp(dispute.at) },
   };
 }
 
@@ -107,8 +137,9 @@ function startOf({ value, stored }: Held<RunRecord>): number {
 
 /** A lock that expired before its run would let the action happen again while its outcome is unknown. */
 function prolongLock({ value: run }: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
-  if (run.deed === undefined || lock?.value.run !== run.id) return [];
-  return [LOCK.put(run.deed, lock.value, { previous: lock, keepMs: KEEP_UNKNOWN_MS })];
+  const id = lockIdOf(run);
+  if (id === undefined || lock?.value.run !== run.id) return [];
+  return [LOCK.put(id, lock.value, { previous: lock, keepMs: KEEP_UNKNOWN_MS })];
 }
 
 function freeLock(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
@@ -117,4 +148,51 @@ function freeLock(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Ope
 
 function listsOf(byStatus: string, session: string | undefined): string[] {
   return session === undefined ? [byStatus] : [byStatus, RUN_LISTS.ofSession(session)];
+}
+
+const PACKED_STATUSES = ["completed", "failed"];
+
+/** A run that its caller settled, in as few bytes as stay readable. The decision's id is a UUID. */
+function pack({ report, decision, caller, subject, action, runKey, session, resource }: Settled): string {
+  const { status, at, startedAt } = report;
+  const uuid = Buffer.from(decision.replaceAll("-", ""), "hex").toString("base64url");
+  const rest = [session, resource && [resource.type, resource.id]];
+  while (rest.length > 0 && rest.at(-1) === undefined) rest.pop();
+  return JSON.stringify([
+    PACKED_STATUSES.indexOf(status),
+    at,
+    at - startedAt,
+    uuid,
+    caller,
+    subject,
+    action,
+    runKey,
+    ...rest,
+  ]);
+}
+
+function unpack(id: string, packed: readonly unknown[]): object | undefined {
+  const [status, at, tookMs, uuid, caller, subject, action, runKey, session, resource] = packed;
+  if (
+    typeof status !== "number" ||
+    typeof at !== "number" ||
+    typeof tookMs !== "number" ||
+    typeof uuid !== "string"
+  )
+    return undefined;
+  const [type, resourceId] = Array.isArray(resource) ? (resource as unknown[]) : [];
+  return {
+    id,
+    decision: Buffer.from(uuid, "base64url")
+      .toString("hex")
+      .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
+    caller,
+    subject,
+    action,
+    runKey,
+    session: session ?? undefined,
+    resource: resource === undefined ? undefined : { type: type ?? undefined, id: resourceId ?? undefined },
+    timeoutMs: 0,
+    report: { status: PACKED_STATUSES[status], at, startedAt: at - tookMs },
+  };
 }

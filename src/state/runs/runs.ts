@@ -6,11 +6,21 @@ import { list, type Listing, type Paging } from "../listing.js";
 import type { Held } from "../record-kind.js";
 import { revise } from "../revise.js";
 import type { ListRange, Store } from "../store/store.js";
-import { LOCK, KEEP_UNKNOWN_MS, RUN, RUN_LISTS, type RunRecord, settleRun, viewOfRun } from "./record.js";
+import {
+  LOCK,
+  KEEP_UNKNOWN_MS,
+  lockIdOf,
+  RUN,
+  RUN_LISTS,
+  type RunRecord,
+  settleRun,
+  viewOfRun,
+} from "./record.js";
 
 export interface RunFilter {
   readonly status?: RunStatus | undefined;
   readonly session?: string | undefined;
+  readonly disputed?: boolean | undefined;
 }
 
 /** Runs as admins see and resolve them. Decisions open them, and callers settle them through their receipts. */
@@ -26,19 +36,20 @@ export class RunRecords {
     return viewOfRun(run, now);
   }
 
-  list({ status, session }: RunFilter, paging: Paging, deadline: number): Promise<Listing<Run>> {
-    const range = session === undefined ? rangeOf(status) : { list: RUN_LISTS.ofSession(session) };
-    return list(this.store, range, paging, deadline, (stored, { now }) => {
+  list(filter: RunFilter, paging: Paging, deadline: number): Promise<Listing<Run>> {
+    const { status, disputed } = filter;
+    return list(this.store, rangesOf(filter), paging, deadline, (stored, { now }) => {
       const run = viewOfRun(RUN.open(stored), now);
+      if (disputed !== undefined && disputed !== (run.dispute !== undefined)) return undefined;
       return status === undefined || run.status === status ? run : undefined;
     });
   }
 
-  count(status: RunStatus, deadline: number): Promise<number> {
+  count(status: RunStatus | "disputed", deadline: number): Promise<number> {
     return this.store.count(rangeOf(status), deadline);
   }
 
-  /** `beforeCommit` can stop it by rejecting. */
+  /** Settles a run that is unsettled or disputed. `beforeCommit` can stop it by rejecting. */
   resolve(
     id: string,
     { status, comment, by }: Resolution & { by: string },
@@ -48,15 +59,32 @@ export class RunRecords {
     return revise(this.store, deadline, async () => {
       const { run, now } = await this.find(id, deadline);
       const before = viewOfRun(run, now);
-      if (before.settledAt) throw new Refusal("conflict", `This run is already settled as ${before.status}.`);
-      const keys = run.value.deed ? [LOCK.key(run.value.deed)] : [];
+      if (before.settledAt && !before.dispute)
+        throw new Refusal("conflict", `This run is already settled as ${before.status}.`);
+      const lockId = lockIdOf(run.value);
       const lock =
-        keys.length > 0 ? LOCK.open((await this.store.read(keys, deadline)).records[0]) : undefined;
-      const answer = { ...before, status, settledAt: timestamp(now), resolvedBy: by, comment };
+        lockId === undefined
+          ? undefined
+          : LOCK.open((await this.store.read([LOCK.key(lockId)], deadline)).records[0]);
+      const answer = {
+        ...before,
+        status,
+        settledAt: timestamp(now),
+        resolvedBy: by,
+        comment,
+        dispute: undefined,
+      };
       await beforeCommit(answer);
       return {
         answer,
-        commit: { operations: settleRun(run, lock, { status, at: now, resolvedBy: by, comment }) },
+        commit: {
+          operations: settleRun(
+            run,
+            lock,
+            { status, at: now, resolvedBy: by, comment },
+            this.store.retention,
+          ),
+        },
       };
     });
   }
@@ -69,16 +97,22 @@ export class RunRecords {
   }
 }
 
-function rangeOf(status: RunStatus | undefined): ListRange {
+function rangesOf({ status, session, disputed }: RunFilter): ListRange[] {
+  if (session !== undefined) return [{ list: RUN_LISTS.ofSession(session) }];
+  if (disputed === true) return [rangeOf("disputed")];
+  if (status !== undefined) return [rangeOf(status)];
+  return [RUN_LISTS.unsettled, RUN_LISTS.completed, RUN_LISTS.failed].map((name) => ({ list: name }));
+}
+
+function rangeOf(status: RunStatus | "disputed"): ListRange {
   switch (status) {
-    case undefined:
-      return { list: RUN.quota.list };
     case "running":
       return { list: RUN_LISTS.unsettled, moreThanMs: KEEP_UNKNOWN_MS };
     case "outcome_unknown":
       return { list: RUN_LISTS.unsettled, atMostMs: KEEP_UNKNOWN_MS };
     case "completed":
     case "failed":
+    case "disputed":
       return { list: RUN_LISTS[status] };
   }
 }

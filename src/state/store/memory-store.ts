@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { getHeapStatistics } from "node:v8";
+import { DEFAULT_RETENTION, type Retention } from "../retention.js";
 import { ExpiringTable, type Row } from "./expiring-table.js";
 import {
   adds,
@@ -48,6 +49,7 @@ interface Shared {
 
 /** The store of a single process, which a restart forgets. */
 export class MemoryStore implements RootStore {
+  readonly retention: Retention;
   readonly #stamp = randomUUID();
   readonly #now: () => number;
   readonly #maxBytes: number;
@@ -57,9 +59,13 @@ export class MemoryStore implements RootStore {
   #writes = 0;
   #open = true;
 
-  constructor({ now = () => Date.now(), maxBytes = shareOfHeap() } = {}, shared?: Shared) {
+  constructor(
+    { now = () => Date.now(), maxBytes = shareOfHeap(), retention = DEFAULT_RETENTION } = {},
+    shared?: Shared,
+  ) {
     this.#now = () => Math.floor(now());
     this.#maxBytes = maxBytes;
+    this.retention = retention;
     this.#shared = shared ?? { teams: new Map([["default", this]]), used: { bytes: 0 } };
     this.#table = new ExpiringTable(this.#now, this.#shared.used);
   }
@@ -72,7 +78,8 @@ export class MemoryStore implements RootStore {
     assertName("team's name", name);
     const { teams } = this.#shared;
     const store =
-      teams.get(name) ?? new MemoryStore({ now: this.#now, maxBytes: this.#maxBytes }, this.#shared);
+      teams.get(name) ??
+      new MemoryStore({ now: this.#now, maxBytes: this.#maxBytes, retention: this.retention }, this.#shared);
     store.#open = this.#open;
     teams.set(name, store);
     return store;
@@ -116,6 +123,7 @@ export class MemoryStore implements RootStore {
     let bytesLeft = MAX_PAGE_BYTES;
     let last: Entry | undefined;
     const records: StoredRecord[] = [];
+    const expiries: number[] = [];
     const list = this.#table.list(listName(query.list));
     const start = startOf(query);
     for (const entry of query.ascending
@@ -123,14 +131,23 @@ export class MemoryStore implements RootStore {
       : list.descend(now + atMostMs, start)) {
       if (entry.expiresAt <= now + moreThanMs || entry.expiresAt > now + atMostMs) break;
       if (last && (entriesLeft === 0 || bytesLeft <= 0)) {
-        return { now, stamp: this.#stamp, records, next: query.ascending ? undefined : cursorAt(last) };
+        return {
+          now,
+          stamp: this.#stamp,
+          records,
+          expiries,
+          next: query.ascending ? undefined : cursorAt(last),
+        };
       }
-      if (entry.record) records.push(entry.record);
+      if (entry.record) {
+        records.push(entry.record);
+        expiries.push(entry.expiresAt);
+      }
       bytesLeft -= Buffer.byteLength(entry.record?.body ?? "");
       entriesLeft--;
       last = entry;
     }
-    return { now, stamp: this.#stamp, records, next: undefined };
+    return { now, stamp: this.#stamp, records, expiries, next: undefined };
   }
 
   async count(range: ListRange, deadline: number): Promise<number> {

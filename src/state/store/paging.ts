@@ -25,7 +25,7 @@ export function cursorAt({ expiresAt, name }: Position): string {
 }
 
 /** The place that a query's page starts after. */
-export function startOf({ after, ascending }: PageQuery): Position | undefined {
+export function startOf({ after, ascending }: Pick<PageQuery, "after" | "ascending">): Position | undefined {
   if (after === undefined) return undefined;
   if (ascending) throw new CursorError("An ascending page takes no cursor.");
   const [, expiresAt, name] = /^(\d{1,15}) (.+)$/s.exec(Buffer.from(after, "base64url").toString()) ?? [];

@@ -1,3 +1,4 @@
+import { DEFAULT_RETENTION, type Retention } from "../retention.js";
 import { assertName, assertValid, listName, needsRoom, recordKeyOf, recordName } from "./operations.js";
 import { cursorAt, lifeBounds, MAX_PAGE_BYTES, pageLength, startOf } from "./paging.js";
 import { Cluster } from "./redis/cluster.js";
@@ -23,12 +24,13 @@ export interface RedisStoreOptions extends TargetOptions {
   readonly namespace: string;
   /** Any text. Changing it changes the stamp, as a restart of Redis does. */
   readonly epoch?: string | undefined;
+  readonly retention?: Retention;
   readonly onEvent?: Listener | undefined;
 }
 
 /** Resolves even if Redis is unreachable. Rejects, saying what to set, if it is unfit or refuses us. */
 export async function openRedisStore(options: RedisStoreOptions): Promise<RootStore> {
-  const { namespace, epoch = "", onEvent = () => {} } = options;
+  const { namespace, epoch = "", retention = DEFAULT_RETENTION, onEvent = () => {} } = options;
   assertName("namespace", namespace);
   const target = parseTarget(options);
   const probeKey = `${prefixOf(namespace, "default")}probe`;
@@ -36,7 +38,7 @@ export async function openRedisStore(options: RedisStoreOptions): Promise<RootSt
     target.topology.kind === "cluster"
       ? new Cluster(target, probeKey, onEvent)
       : new Link(target, target.addresses[0] as Address, probeKey, onEvent);
-  const shared = { links, namespace, epoch: epoch.toWellFormed() };
+  const shared = { links, namespace, retention, epoch: epoch.toWellFormed() };
   return new RedisStore(shared, "default").forTeam("default").catch((error: unknown) => {
     links.close();
     throw error;
@@ -53,6 +55,7 @@ interface Shared {
   readonly links: Links;
   readonly namespace: string;
   readonly epoch: string;
+  readonly retention: Retention;
 }
 
 class RedisStore implements RootStore {
@@ -66,6 +69,10 @@ class RedisStore implements RootStore {
 
   get available(): boolean {
     return this.#shared.links.connectionFor(this.#prefix) !== undefined;
+  }
+
+  get retention(): Retention {
+    return this.#shared.retention;
   }
 
   async forTeam(name: string): Promise<RedisStore> {
@@ -122,9 +129,18 @@ class RedisStore implements RootStore {
     const args = [this.#shared.epoch, ...bounds, String(MAX_PAGE_BYTES), String(this.#prefix.length)];
     const [now, stamp, replies] = await run(connection, "page", keys, args, deadline);
     const visited = members.slice(0, replies.length);
-    const records = visited.flatMap(([name], index) => decodeRecord(recordKeyOf(name), replies[index]) ?? []);
+    const found = visited.flatMap(([name, expiresAt], index) => {
+      const record = decodeRecord(recordKeyOf(name), replies[index]);
+      return record ? [{ record, expiresAt }] : [];
+    });
     const last = visited.length < count && !query.ascending ? visited.at(-1) : undefined;
-    return { now, stamp, records, next: last && cursorAt({ name: last[0], expiresAt: last[1] }) };
+    return {
+      now,
+      stamp,
+      records: found.map(({ record }) => record),
+      expiries: found.map(({ expiresAt }) => expiresAt),
+      next: last && cursorAt({ name: last[0], expiresAt: last[1] }),
+    };
   }
 
   async count(range: ListRange, deadline: number): Promise<number> {

@@ -68,7 +68,7 @@ export class SortedList<Item extends Position> {
   }
 }
 
-function precedes(a: Position, b: Position): boolean {
+export function precedes(a: Position, b: Position): boolean {
   return a.expiresAt === b.expiresAt ? a.name < b.name : a.expiresAt < b.expiresAt;
 }
 

@@ -1,3 +1,5 @@
+import type { Retention } from "../retention.js";
+
 /**
  * All that the state machines need from memory or Redis. Times called `deadline` are on this
  * process's `performance.now()` clock; every other time is the store's, in epoch milliseconds.
@@ -13,6 +15,8 @@ export interface Store {
   /** How many records of a list are in the range. */
   count(range: ListRange, deadline: number): Promise<number>;
   readonly available: boolean;
+  /** What the operator has set, for those who write records. */
+  readonly retention: Retention;
 }
 
 /** The store of the team `default`, which owns what the stores of all teams share. */
@@ -78,6 +82,11 @@ export type Operation =
       readonly lists: readonly string[];
       /** The record joins this list too. Only a new record can find it full. */
       readonly quota: Quota;
+      /**
+       * The store need keep only the body, which takes far less room. It may then give no `writtenAt` or `lists`
+       * for the record, so the record must never leave these lists or be given the same body again.
+       */
+      readonly bare?: boolean;
     }
   /** Removes a record from the store and its lists, if it is unchanged. */
   | { readonly op: "delete"; readonly previous: StoredRecord }
@@ -148,5 +157,7 @@ export interface PageQuery extends ListRange {
 export interface Page extends Moment {
   /** Fewer than `limit` if their bodies are large or some have just left. Only `next` tells if more follow. */
   readonly records: readonly StoredRecord[];
+  /** When each of them expires. */
+  readonly expiries: readonly number[];
   readonly next: string | undefined;
 }

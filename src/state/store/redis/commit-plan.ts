@@ -13,6 +13,7 @@ interface Step {
   readonly expected?: string | undefined;
   readonly revision?: string;
   readonly keepMs?: number;
+  readonly bare?: boolean | undefined;
   /** The record's lists, followed by its body. */
   readonly texts?: number;
   readonly join?: readonly number[];
@@ -97,6 +98,7 @@ export class CommitPlan {
           expected: operation.previous?.revision,
           revision: REVISION_PREFIX + (++revisions).toString(36),
           keepMs: wholeMs(operation.keepMs),
+          bare: operation.bare,
           texts,
           join: lists.map((list) => this.#list(list)),
           leave: left.map((list) => this.#list(list)),

@@ -55,9 +55,9 @@ for index, step in ipairs(steps) do
     if wait ~= 0 then return { now, OVER_LIMIT, index - 1, wait } end
     step.isNew = #step.buckets == 0
   else
-    if (call('HGET', key, 'revision') or nil) ~= step.expected then
-      return { now, CONFLICT, index - 1, recordAt(key) }
-    end
+    local revision = redis.pcall('HGET', key, 'revision') or nil
+    if type(revision) == 'table' then step.wasBare, revision = true, recordAt(key)[1] end
+    if revision ~= step.expected then return { now, CONFLICT, index - 1, recordAt(key) } end
     step.isNew = not step.expected
   end
 end
@@ -86,9 +86,14 @@ end
 
 function write.put(step, key, name)
   local expiry = string.format('%d', now + step.keepMs)
-  call('HSET', key, 'revision', step.revision, 'writtenAt', nowText,
-    'lists', ARGV[step.texts], 'body', ARGV[step.texts + 1])
-  call('PEXPIREAT', key, expiry)
+  if step.bare then
+    call('SET', key, ARGV[step.texts + 1], 'PXAT', expiry)
+  else
+    if step.wasBare then call('DEL', key) end
+    call('HSET', key, 'revision', step.revision, 'writtenAt', nowText,
+      'lists', ARGV[step.texts], 'body', ARGV[step.texts + 1])
+    call('PEXPIREAT', key, expiry)
+  end
   for _, list in ipairs(step.leave) do call('ZREM', KEYS[list], name) end
   for _, list in ipairs(step.join) do call('ZADD', KEYS[list], expiry, name) end
 end

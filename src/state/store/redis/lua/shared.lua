@@ -20,7 +20,10 @@ local function currentStamp(epoch)
   return redis.sha1hex(infoField(info, 'run_id') .. infoField(info, 'master_replid') .. epoch)
 end
 
--- Four nulls if the record is absent.
+-- A record is a hash, or a string if it is bare. Gives four nulls if it is absent.
 local function recordAt(key)
-  return call('HMGET', key, 'revision', 'writtenAt', 'lists', 'body')
+  local record = redis.pcall('HMGET', key, 'revision', 'writtenAt', 'lists', 'body')
+  if not record.err then return record end
+  local body = call('GET', key)
+  return { redis.sha1hex(body), '0', '[]', body }
 end
