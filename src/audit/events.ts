@@ -49,6 +49,8 @@ export interface DecisionEvent extends DecisionDetail {
   readonly requestDigest: string | undefined;
   readonly traceId: string | undefined;
   readonly elapsedMs: number;
+  /** How many calls the line stands for, where refusals under load were summed up. */
+  readonly count?: number | undefined;
 }
 
 export interface VoteEvent {

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { pause } from "../protocol/pause.js";
 import type { Unavailable } from "./result.js";
 
 /** Synchronous work that yields wherever it can be paused. */
@@ -21,7 +21,7 @@ export async function pace<Result>(steps: Steps<Result>, deadline: number): Prom
         const step = steps.next();
         if (step.done) return { status: "done", value: step.value };
       } while (performance.now() < turnEnd);
-      await setImmediate();
+      await pause();
     }
     return { status: "unavailable", cause: "deadline" };
   } catch (error) {

@@ -16,7 +16,13 @@ export interface Message extends CallOptions {
   deadline: number;
 }
 
-type Failure = "unreachable" | "timeout" | "malformed_response" | "aborted" | "unauthenticated";
+type Failure =
+  | "unreachable"
+  | "timeout"
+  | "malformed_response"
+  | "aborted"
+  | "unauthenticated"
+  | "overloaded";
 
 export type Exchange =
   | { kind: "reply"; status: number; body: Buffer; sentAt: number }
@@ -32,11 +38,14 @@ export class Channel {
   readonly #token: Settings["token"];
   /** Destroying a pool leaves its half-open sockets. A shared signal would keep every socket there ever was. */
   readonly #sockets = new Set<Socket>();
+  readonly #connections: number;
+  #unsettled = 0;
   #closed = false;
 
   constructor({ url, token, ca, timeoutMs }: Settings, connections: number | null) {
     this.#prefix = url.pathname.replace(/\/+$/, "");
     this.#token = token;
+    this.#connections = connections ?? Infinity;
     // Undici's timer is coarse.
     const connect = buildConnector({ ca, timeout: timeoutMs + 1000 });
     this.#pool = new Pool(url.origin, {
@@ -68,8 +77,12 @@ export class Channel {
       let settled = false;
       let status = 0;
       let sentAt = 0;
+      // Under a flood of the host's own, every request would leave the queue with too little time to be of use.
+      const queues = this.#unsettled++ >= this.#connections;
+      const worthSendingUntil = queues ? deadline - (deadline - performance.now()) / 4 : deadline;
 
       const settle = (exchange: Exchange): void => {
+        if (!settled) this.#unsettled--;
         settled = true;
         clearTimeout(timer);
         stopListening?.();
@@ -88,6 +101,7 @@ export class Channel {
         onRequestStart(controller) {
           sentAt = performance.now();
           if (sentAt >= deadline) fail("timeout");
+          if (sentAt >= worthSendingUntil) fail("overloaded");
           // Throwing drops the request unsent and, unlike an abort, keeps the connection.
           if (settled) throw new Error("The caller has given up.");
           request = controller;

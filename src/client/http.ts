@@ -1,5 +1,6 @@
 import type { Decision } from "../protocol/decision.js";
 import { sha256 } from "../protocol/digest.js";
+import { SECOND } from "../protocol/duration.js";
 import type { Json } from "../protocol/json.js";
 import { REQUEST_LIMITS } from "../protocol/strict-json.js";
 import { type WaitEnd, waitEndOf } from "./approval-wait.js";
@@ -28,6 +29,7 @@ class HttpTransport implements Transport {
   readonly #decisions: Channel;
   readonly #followUps: Channel;
   readonly #waits: Channel;
+  readonly #restraint = new Restraint();
 
   constructor(settings: Settings) {
     this.#decisions = new Channel(settings, MAX_CONNECTIONS);
@@ -40,10 +42,19 @@ class HttpTransport implements Transport {
   }
 
   async ask(ask: Ask): Promise<Reply> {
+    // A result's action has already run, so its check is always worth a try.
+    if (ask.followsUp) return this.#post(this.#followUps, ask);
+    if (this.#restraint.holdsBack && !this.stopped) return unanswered(undecided("overloaded"));
+    const reply = await this.#post(this.#decisions, ask);
+    if (reply.kind === "decided") this.#restraint.count(1);
+    else if (reply.decision.reason.code === "overloaded") this.#restraint.count(-1);
+    return reply;
+  }
+
+  async #post(channel: Channel, ask: Ask): Promise<Reply> {
     const { deadline, signal, traceparent } = ask;
     const bytes = Buffer.from(JSON.stringify(ask.body));
     if (bytes.length > REQUEST_LIMITS.maxBytes) return unanswered(undecided("invalid_request", TOO_LARGE));
-    const channel = ask.followsUp ? this.#followUps : this.#decisions;
     const exchange = await channel.send({
       path: PATHS[ask.kind],
       body: bytes,
@@ -105,5 +116,27 @@ class HttpTransport implements Transport {
 
   close(): void {
     this.#followUps.close();
+  }
+}
+
+const CREDIT = { most: 20, least: -10, perSecond: 10 };
+
+/**
+ * Keeps a client from adding to a flood. A refusal costs a credit, and a decision or the passing of time earns one.
+ * So it sends about twice what the service takes, and goes back to normal as soon as the service does.
+ */
+class Restraint {
+  #credit = CREDIT.most;
+  #countedAt = 0;
+
+  get holdsBack(): boolean {
+    return this.#credit <= 0 && this.count(0) <= 0;
+  }
+
+  count(change: number): number {
+    const now = performance.now();
+    const earned = ((now - this.#countedAt) / SECOND) * CREDIT.perSecond;
+    this.#countedAt = now;
+    return (this.#credit = Math.max(CREDIT.least, Math.min(CREDIT.most, this.#credit + earned) + change));
   }
 }

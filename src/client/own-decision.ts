@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { RETRY_AFTER_MS } from "../protocol/constants.js";
 import type { Decision, Indeterminate } from "../protocol/decision.js";
 import { type ReasonCode, REASONS } from "../protocol/reasons.js";
 
@@ -7,7 +8,8 @@ export function undecided(
   code: ReasonCode<"indeterminate">,
   message: string = REASONS.indeterminate[code],
 ): Indeterminate {
-  return { id: randomUUID(), outcome: "indeterminate", reason: { code, message } };
+  const decision: Indeterminate = { id: randomUUID(), outcome: "indeterminate", reason: { code, message } };
+  return code === "overloaded" ? { ...decision, retryAfterMs: RETRY_AFTER_MS } : decision;
 }
 
 /** Whether no decision was made, for one of these reasons. */

@@ -1,4 +1,5 @@
 import type { DecisionDetail } from "../audit/events.js";
+import { RETRY_AFTER_MS } from "../protocol/constants.js";
 import type { Allow, Decision, Deny } from "../protocol/decision.js";
 import { describeFault } from "../protocol/fault.js";
 import { REASONS, type ReasonCode } from "../protocol/reasons.js";
@@ -30,7 +31,6 @@ export interface Allowed extends Answered<Allow> {
 
 export type Answer = Stop | Allowed;
 
-const RETRY_AFTER_MS = 1000;
 const PASSING = new Set<ReasonCode>([
   "overloaded",
   "store_unavailable",

@@ -2,7 +2,6 @@ import type { Principal } from "../identity/index.js";
 import { MAX_TIMEOUT_MS } from "../protocol/constants.js";
 import { sha256 } from "../protocol/digest.js";
 import type { Json } from "../protocol/json.js";
-import { Refusal } from "../protocol/refusal.js";
 
 const MAX_MARGIN_MS = 50;
 const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)/;
@@ -17,7 +16,9 @@ export interface Call {
   readonly digest: string | undefined;
   readonly bytes: number;
   /** Whether the caller has hung up. */
-  abandoned(): boolean;
+  readonly abandoned: () => boolean;
+  /** Whether this process has had no time to spare since the call was taken up. */
+  readonly wasBusy: () => boolean;
 }
 
 export interface AcceptedCall extends Call {
@@ -37,6 +38,7 @@ export function localCall(caller: Principal, body: Json): AcceptedCall {
     digest: sha256(text),
     bytes: Buffer.byteLength(text),
     abandoned: () => false,
+    wasBusy: () => false,
   };
 }
 
@@ -51,29 +53,4 @@ export function cutoffOf({ arrivedAt, deadline }: Call): number {
 
 export function isOverdue(call: Call): boolean {
   return performance.now() >= cutoffOf(call) || call.abandoned();
-}
-
-/** Sheds load: past a number of calls in flight, the next is refused before any work is done for it. */
-export class Admission {
-  inFlight = 0;
-  private readonly max: number;
-  private readonly refusal = new Refusal("unavailable", "The policy service is overloaded.");
-
-  constructor(max: number) {
-    this.max = max;
-  }
-
-  get full(): boolean {
-    return this.inFlight >= this.max;
-  }
-
-  async admit<T>(work: () => Promise<T>): Promise<T> {
-    if (this.full) throw this.refusal;
-    this.inFlight++;
-    try {
-      return await work();
-    } finally {
-      this.inFlight--;
-    }
-  }
 }

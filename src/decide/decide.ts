@@ -3,14 +3,14 @@ import type { Decision } from "../protocol/decision.js";
 import type { Json } from "../protocol/json.js";
 import { pauseEvery } from "../protocol/pause.js";
 import type { Outcome } from "../protocol/reasons.js";
-import { type Answer, failed, type Stop } from "./answer.js";
+import { type Answer, type Stop } from "./answer.js";
 import { type AcceptedCall, type Call, cutoffOf, isOverdue } from "./call.js";
 import { commit, commitScores, type Conflict } from "./commit.js";
 import { evaluateRules, redact } from "./evaluate.js";
 import { type Gathered, gatherFacts } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
 import type { Shadow } from "./shadow.js";
-import { type Draft, lineOf, reply, writeTrail } from "./trail.js";
+import { type Draft, reply, withoutRequest, writeTrail } from "./trail.js";
 import { type PhaseName, validate } from "./validate.js";
 
 const BATCH_SLICE_MS = 5;
@@ -75,21 +75,7 @@ async function repeatOnConflict(
 
 /** Records and answers a call that failed before any request in it could be read. */
 export async function refuse(parts: Parts, call: Call, stop: Stop): Promise<Decision> {
-  const draft = draftWithoutRequest(parts, stop);
+  const draft = withoutRequest(randomUUID(), parts.catalog.policies.active, stop);
   await writeTrail(parts, call, [draft]);
   return reply(call, draft);
-}
-
-const OVERLOADED = failed("request", "full");
-
-/** Answers a call for which there is no room. To be of any help that must cost little, so it does not wait for its line. */
-export function shed(parts: Parts, call: Call): Decision {
-  const draft = draftWithoutRequest(parts, OVERLOADED);
-  parts.journal.note(lineOf(call, draft));
-  return reply(call, draft);
-}
-
-function draftWithoutRequest({ catalog }: Parts, stop: Stop): Draft {
-  const request = { kind: "invalid", sent: undefined, stop } as const;
-  return { id: randomUUID(), policy: catalog.policies.active, request, gathered: undefined, answer: stop };
 }

@@ -44,7 +44,10 @@ export const FAILURES = {
     late: { code: "deadline_exceeded", when: "The caller's time runs out, or the caller hangs up." },
     malformed: { code: "invalid_request", when: "The body is ambiguous JSON, too large, or not a request." },
     unavailable: IN_PROCESS,
-    full: { code: "overloaded", when: "Too many requests are in flight." },
+    full: {
+      code: "overloaded",
+      when: "Calls have waited too long or hold too many bytes, or the service was too busy to finish.",
+    },
   },
   credentials: {
     throws: { code: "internal_error", when: "Looking up the credential fails inside the service." },

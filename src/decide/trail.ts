@@ -21,9 +21,21 @@ export interface Draft {
   readonly answer: Answer;
 }
 
+/** For a call that is refused before any request in it has been read. */
+export function withoutRequest(id: string, policy: Policy | undefined, stop: Stop): Draft {
+  return {
+    id,
+    policy,
+    request: { kind: "invalid", sent: undefined, stop },
+    gathered: undefined,
+    answer: stop,
+  };
+}
+
 /** How long a late answer still waits for its line. */
 const GRACE_MS = 20;
 
+const DEPENDENCIES = new Set(["store_unavailable", "check_unavailable", "audit_unavailable"]);
 const LATE = failed("request", "late");
 const CHANGED = failed("commit", "late", { cause: "an emergency started or ended after the commit" });
 
@@ -33,7 +45,7 @@ const CHANGED = failed("commit", "late", { cause: "an emergency started or ended
  */
 export async function writeTrail(parts: Parts, call: Call, decided: readonly Draft[]): Promise<Draft[]> {
   const { journal, releases } = parts;
-  const drafts = isOver(call) ? decided.map((draft) => takeBack(draft, LATE)) : decided;
+  const drafts = decided.map((draft) => blameLoad(call, isOver(call) ? takeBack(draft, LATE) : draft));
   const lines = drafts.map((draft) => lineOf(call, draft));
   const writing = await journal.writeAll(lines, Math.max(call.deadline, performance.now() + GRACE_MS));
 
@@ -42,7 +54,7 @@ export async function writeTrail(parts: Parts, call: Call, decided: readonly Dra
     final = drafts.some(mayBeOvertaken) ? await recheckEmergencies(parts, call, drafts) : [...drafts];
     if (isOver(call)) final = final.map((draft) => takeBack(draft, LATE));
   } else {
-    final = drafts.map((draft) => takeBack(draft, failed("trail", writing)));
+    final = drafts.map((draft) => blameLoad(call, takeBack(draft, failed("trail", writing))));
   }
 
   const releasing: Promise<void>[] = [];
@@ -50,8 +62,8 @@ export async function writeTrail(parts: Parts, call: Call, decided: readonly Dra
     const { answer, request } = draft;
     const changed = draft !== drafts[index];
     const line = changed ? lineOf(call, draft) : (lines[index] as DecisionEvent);
-    // The allow is on the trail, so a second line says that it was not sent.
-    if (changed && writing === "written") journal.note(line);
+    // The allow is on the trail, so a second line says that it was not sent. A trail that has failed is not asked.
+    if (changed && answer.detail.layer !== "trail") journal.note(line);
     else journal.announce(line);
     if (answer.kind === "allow" || answer.taken === undefined) continue;
     const released = releases.release(answer.taken, request.sent?.session);
@@ -66,6 +78,20 @@ export async function writeTrail(parts: Parts, call: Call, decided: readonly Dra
 
 function takeBack(draft: Draft, stop: Stop): Draft {
   return draft.answer.kind === "allow" ? { ...draft, answer: { ...stop, taken: draft.answer.taken } } : draft;
+}
+
+/** A store, check or trail that seems slow to a process with no time to spare has not been shown to be at fault. */
+function blameLoad(call: Call, draft: Draft): Draft {
+  const { reply, detail, taken } = draft.answer;
+  if (!DEPENDENCIES.has(reply.reason.code)) return draft;
+  const ranOut =
+    detail.failure === "late" ||
+    (detail.failure === "unavailable" && performance.now() + 2 >= cutoffOf(call));
+  if (!ranOut || !call.wasBusy()) return draft;
+  return {
+    ...draft,
+    answer: { ...failed("request", "full", { cause: `too busy to wait for the ${detail.layer}` }), taken },
+  };
 }
 
 function isOver(call: Call): boolean {
@@ -168,5 +194,6 @@ export function lineOf(
     redactions: detail.redactions,
     degraded: detail.degraded,
     emergencies: detail.emergencies,
+    count: undefined,
   };
 }

@@ -11,6 +11,7 @@ import { conformTo } from "../protocol/conform.js";
 import type { Decision } from "../protocol/decision.js";
 import { sha256 } from "../protocol/digest.js";
 import type { Json } from "../protocol/json.js";
+import { watchLoad } from "../protocol/pause.js";
 import { RunReport } from "../protocol/run.js";
 import { parseStrictJson } from "../protocol/strict-json.js";
 import type { Engine } from "./engine.js";
@@ -54,6 +55,7 @@ export class EmbeddedTransport implements Transport {
       digest: sha256(bytes),
       bytes: bytes.length,
       abandoned,
+      wasBusy: watchLoad(),
     };
     const deciding =
       kind === "batch"

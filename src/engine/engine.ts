@@ -10,7 +10,7 @@ import {
   refuse,
   Releases,
   Shadow,
-  shed,
+  Shedding,
   type Stop,
 } from "../decide/index.js";
 import { Approvals } from "../operations/approvals.js";
@@ -40,6 +40,7 @@ export class Engine {
   readonly runs: Runs;
   readonly emergencies: Emergencies;
   readonly shadow: Shadow;
+  private readonly shedding: Shedding;
   private readonly parts: Parts & { readonly shadow: Shadow };
 
   constructor({ catalog, checker, store, clock, journal, roster }: EngineParts) {
@@ -48,6 +49,7 @@ export class Engine {
     this.runs = new Runs(new RunRecords(store), receipts, journal);
     this.emergencies = new Emergencies(new EmergencyRecords(store), catalog, journal);
     this.shadow = new Shadow(journal, clock);
+    this.shedding = new Shedding({ catalog, journal });
     this.parts = {
       catalog,
       checker,
@@ -84,11 +86,12 @@ export class Engine {
   }
 
   shed(call: Call): Decision {
-    return shed(this.parts, call);
+    return this.shedding.shed(call);
   }
 
   /** Gives back what unsent allows took. The store and the trail stay open, as engines may share them. */
   close(): Promise<void> {
+    this.shedding.flush();
     return this.parts.releases.close();
   }
 }

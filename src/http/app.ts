@@ -1,10 +1,13 @@
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import Fastify, { type FastifyInstance } from "fastify";
-import { KEEP_ALIVE_MS } from "../protocol/constants.js";
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import { DEFAULT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../protocol/constants.js";
 import { Refusal } from "../protocol/refusal.js";
 import { REQUEST_LIMITS } from "../protocol/strict-json.js";
 import { admitTo } from "./access.js";
+import { LARGE_BYTES } from "./admission.js";
+import { bytesOf, counted, NO_ROOM } from "./body.js";
+import { timeoutOf } from "./call.js";
 import { addConsole } from "./console.js";
 import { sendProblem } from "./reply.js";
 import type { Route } from "./route.js";
@@ -75,11 +78,41 @@ function addRoute(app: FastifyInstance, services: Services, route: Route): void 
     method: route.method,
     url: route.path,
     config: { access: route.access },
-    onRequest:
-      route.shed &&
-      ((request, reply, done) =>
-        services.admission.full ? void route.shed?.(services, request, reply) : done()),
-    handler: (request, reply) => route.serve(services, request, reply),
-    errorHandler: route.fail && ((error, request, reply) => route.fail?.(services, error, request, reply)),
+    preParsing: (request, reply, payload, done) => {
+      const { admission, share } = services;
+      const declared = request.headers["transfer-encoding"]
+        ? undefined
+        : Number(request.headers["content-length"] ?? 0);
+      if (declared !== undefined && declared > REQUEST_LIMITS.maxBytes) return done();
+      const timeoutMs = timeoutOf(request) ?? DEFAULT_TIMEOUT_MS;
+      if (route.shed && !admission.welcomes(share, declared ?? 0, timeoutMs, request.arrivedAt))
+        return void route.shed(services, request, reply);
+      done(
+        null,
+        declared !== undefined && declared <= LARGE_BYTES ? payload : counted(payload, admission, share),
+      );
+    },
+    handler: route.shed
+      ? (request, reply) => serveInTurn(services, route, request, reply)
+      : (request, reply) => route.serve(services, request, reply),
+    errorHandler(error: Error, request, reply) {
+      // Fastify would hang up on a sender who is still sending, and who then might not get the refusal.
+      if (error === NO_ROOM) void reply.removeHeader("connection");
+      if (error === NO_ROOM && route.shed) return route.shed(services, request, reply);
+      return route.fail ? route.fail(services, error, request, reply) : sendProblem(reply, error, services);
+    },
   });
+}
+
+async function serveInTurn(
+  services: Services,
+  route: Route,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<void> {
+  const { admission, share } = services;
+  const timeoutMs = timeoutOf(request) ?? DEFAULT_TIMEOUT_MS;
+  const serve = (): unknown => route.serve(services, request, reply);
+  if (!(await admission.admit(share, bytesOf(request).length, timeoutMs, serve)))
+    route.shed?.(services, request, reply);
 }

@@ -4,6 +4,7 @@ import { type AcceptedCall, type Call, failed, type Stop, traceIdOf } from "../d
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, TIMEOUT_HEADER } from "../protocol/constants.js";
 import { sha256 } from "../protocol/digest.js";
 import { describeFault } from "../protocol/fault.js";
+import { watchLoad } from "../protocol/pause.js";
 import { Refusal, REFUSAL_STATUSES } from "../protocol/refusal.js";
 import { principalOf } from "./access.js";
 import { bytesOf, unreadable } from "./body.js";
@@ -21,13 +22,20 @@ export const CallHeaders = Type.Object({
   ),
 });
 
+/** The time that a request says it has. Undefined if that cannot be read. */
+export function timeoutOf({ headers }: FastifyRequest): number | undefined {
+  const header = headers[TIMEOUT_HEADER];
+  if (header === undefined) return DEFAULT_TIMEOUT_MS;
+  return typeof header === "string" && /^\d+(\.\d+)?$/.test(header)
+    ? Math.min(Number(header), MAX_TIMEOUT_MS)
+    : undefined;
+}
+
 /** A call whose credential and body have been read. */
 export function acceptCall(request: FastifyRequest): AcceptedCall {
-  const header = request.headers[TIMEOUT_HEADER];
-  if (header !== undefined && !(typeof header === "string" && /^\d+(\.\d+)?$/.test(header))) {
+  const timeoutMs = timeoutOf(request);
+  if (timeoutMs === undefined)
     throw new Refusal("invalid", "The header `Failshut-Timeout-Ms` must be a number of milliseconds.");
-  }
-  const timeoutMs = header === undefined ? DEFAULT_TIMEOUT_MS : Math.min(Number(header), MAX_TIMEOUT_MS);
   return callOf(request, timeoutMs, principalOf(request), sha256(bytesOf(request)));
 }
 
@@ -52,7 +60,6 @@ export function refuseCall(
 function stopFor({ kind, message }: Refusal): Stop {
   if (kind === "unauthenticated") return failed("credentials", "malformed");
   if (kind === "forbidden") return failed("credentials", "unavailable", { cause: message }, message);
-  if (kind === "unavailable") return failed("request", "full");
   // The message can hold the name of a field that the caller made up, so the trail gets only its kind.
   return failed("request", "malformed", { cause: kind }, message);
 }
@@ -73,5 +80,6 @@ function callOf<Caller, Digest>(
     digest,
     bytes,
     abandoned: () => !socket.writable,
+    wasBusy: watchLoad(),
   };
 }

@@ -14,6 +14,7 @@ export function sendJson(
   type = "application/json",
 ): FastifyReply {
   if (status === 401) void reply.header("www-authenticate", "Bearer");
+  if (status === 503) void reply.header("retry-after", "1");
   const text = JSON.stringify(value);
   // Node writes headers in the encoding of a text body, which would change the bytes of an id that is sent back.
   const body = reply.hasHeader("x-request-id") ? Buffer.from(text) : text;

@@ -26,7 +26,7 @@ export interface RouteDescription {
 }
 
 export interface Route extends RouteDescription {
-  /** Answers before the body is read, if the service is full. */
+  /** Answers a call that there is no room for. A route that has this waits its turn, and any other is served at once. */
   shed?(services: Services, request: FastifyRequest, reply: FastifyReply): unknown;
   serve(services: Services, request: FastifyRequest, reply: FastifyReply): unknown;
   /** Answers whatever was thrown, in place of a problem. */
@@ -62,7 +62,7 @@ export function operation<
   Body extends TSchema = typeof Nothing,
   Query extends TObject = typeof Nothing,
 >(
-  description: RouteDescription & { body?: Body; query?: Query; reply: Reply },
+  description: RouteDescription & Pick<Route, "shed"> & { body?: Body; query?: Query; reply: Reply },
   handle: (services: Services, input: Input<Static<Body>, Static<Query>>) => Promise<Static<Reply>>,
 ): Route {
   const querySchema = description.query ?? Nothing;
@@ -78,7 +78,7 @@ export function operation<
         query: asQuery(queryOf(request, querySchema)) as Static<Query>,
         request,
       };
-      return sendJson(reply.header("cache-control", "no-store"), 200, await handle(services, input));
+      void sendJson(reply.header("cache-control", "no-store"), 200, await handle(services, input));
     },
   };
 }

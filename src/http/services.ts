@@ -1,12 +1,13 @@
-import type { Admission } from "../decide/index.js";
 import type { Engine } from "../engine/engine.js";
 import type { Directory } from "../identity/index.js";
 import type { Operations } from "../operations/index.js";
+import type { Admission, Share } from "./admission.js";
 
 /** All that the routes translate to. */
 export interface Services extends Operations {
   readonly directory: Directory;
   readonly admission: Admission;
+  readonly share: Share;
   readonly engine: Engine;
   readonly metrics: { readonly contentType: string; metrics(): Promise<string> };
   readonly health: Health;

@@ -31,3 +31,6 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export const REPORTED_STATUSES = ["completed", "failed", "outcome_unknown", "not_started"] as const;
 export type ReportedStatus = (typeof REPORTED_STATUSES)[number];
+
+/** When to try again after a failure that passes. */
+export const RETRY_AFTER_MS = 1000;

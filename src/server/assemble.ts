@@ -1,9 +1,9 @@
 import { Journal, type Observer } from "../audit/journal.js";
 import type { Catalog } from "../catalog/index.js";
-import { Admission } from "../decide/index.js";
 import { Engine } from "../engine/engine.js";
 import { openCatalog } from "../engine/open-catalog.js";
 import type { Resources } from "../engine/resources.js";
+import { Admission, Share } from "../http/admission.js";
 import type { Services } from "../http/services.js";
 import { createOperations, ShadowReport } from "../operations/index.js";
 import { describeFault } from "../protocol/fault.js";
@@ -49,12 +49,12 @@ export async function assemble(
     onFailure: () => metrics.reloaded("policy", false),
   });
 
-  const { maxInFlight } = settings;
-  const admission = new Admission(maxInFlight);
+  const admission = new Admission(settings.maxInFlight);
   const engine = new Engine({ catalog, checker, store, journal, roster: directory, clock: Date.now });
   const services = {
     directory,
     admission,
+    share: new Share(),
     engine,
     ...createOperations({ store, roster: directory, catalog, journal, shadowReport }),
     metrics: metrics.expose({
@@ -63,7 +63,6 @@ export async function assemble(
       trail: journal,
       admission,
       engine,
-      maxInFlight,
       roster: directory,
     }),
     health: {

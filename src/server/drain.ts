@@ -1,6 +1,6 @@
 import type { Server } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Admission } from "../decide/index.js";
+import type { Admission } from "../http/admission.js";
 import { within } from "../protocol/deadline.js";
 
 const CUT_OFF_MS = 10_000;

@@ -9,7 +9,7 @@ export interface Settings extends CatalogSettings, ResourceSettings {
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly publicUrl?: string;
-  readonly maxInFlight: number;
+  readonly maxInFlight?: number;
   readonly drainDelay: number;
   readonly logLevel: string;
 

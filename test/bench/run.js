@@ -9,7 +9,7 @@ import { latency } from "./service/latency.js";
 import { loading } from "./service/loading.js";
 import { memory } from "./service/memory.js";
 import { openRecords } from "./service/open-records.js";
-import { overload } from "./service/overload.js";
+import { largeBodies, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
 import { throughput } from "./service/throughput.js";
 
@@ -23,6 +23,7 @@ const PARTS = {
   idle: { run: idle, needs: [] },
   memory: { run: memory, needs: ["wrk"] },
   overload: { run: overload, needs: ["wrk"] },
+  bodies: { run: largeBodies, needs: [] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

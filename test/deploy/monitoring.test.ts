@@ -169,7 +169,7 @@ async function emptyQueries({ api }: Awaited<ReturnType<typeof startPrometheus>>
     const query = expr.replaceAll("$job", "failshut").replaceAll("$__rate_interval", "1m");
     const { result } = await api("query_range", { query, ...range });
     // No scrape is likely to catch a call in flight.
-    const least = expr.includes("calls_in_flight") ? 0 : Number.MIN_VALUE;
+    const least = /held_bytes|queue_wait/.test(expr) ? 0 : Number.MIN_VALUE;
     if (!result.some(({ values }: any) => values.some(([, value]: string[]) => Number(value) >= least)))
       empty.push(expr);
   }

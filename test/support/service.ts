@@ -93,7 +93,6 @@ export async function openService({ policy, floor, credentials, adapt, ...settin
       adminToken: tokenOf("admin"),
       host: "127.0.0.1",
       port: 0,
-      maxInFlight: 1024,
       drainDelay: 0,
       logLevel: "silent",
       oidcRolesClaim: "roles",

@@ -1,5 +1,6 @@
 import { Agent, errors, type Dispatcher } from "undici";
 import type { Json } from "../../protocol/json.js";
+import { watchLoad } from "../../protocol/pause.js";
 import { parseStrictJson } from "../../protocol/strict-json.js";
 import type { Unavailable } from "../result.js";
 
@@ -36,15 +37,18 @@ export function createDispatcher(): Dispatcher {
 export function postBefore(dispatcher: Dispatcher, end: number, expiry: Unavailable["cause"]): Post {
   return async (request) => {
     const controller = new AbortController();
+    const wasBusy = watchLoad();
+    // A policy may skip a check that is late, and a flood must not be able to bring that about.
+    const expired = (): CheckFailure => new CheckFailure(wasBusy() ? "deadline" : expiry);
     let timer: NodeJS.Timeout | undefined;
     // undici's own timeouts are coarse, and its abort settles only once there is a connection.
     const timeout = new Promise<never>((_resolve, reject) => {
-      timer = setTimeout(() => reject(new CheckFailure(expiry)), end - performance.now());
+      timer = setTimeout(() => reject(expired()), end - performance.now());
     });
     try {
       const reply = await Promise.race([send(dispatcher, request, controller.signal), timeout]);
       // After a stall of the event loop, a late reply can come before the timer.
-      if (performance.now() >= end) throw new CheckFailure(expiry);
+      if (performance.now() >= end) throw expired();
       return reply;
     } catch (error) {
       throw error instanceof CheckFailure ? error : new CheckFailure(causeOfError(error));

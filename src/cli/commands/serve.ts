@@ -36,9 +36,10 @@ function optionGroups(): Record<string, Option[]> {
       setting("--tls-cert <file>", "serve HTTPS with this PEM certificate"),
       setting("--tls-key <file>", "the certificate's PEM key"),
       setting("--public-url <url>", "where others reach the service, for links").argParser(httpUrl),
-      setting("--max-in-flight <number>", "calls at once, past which the answer is `overloaded`")
-        .argParser(wholeNumber(1, 1_000_000))
-        .default(1024),
+      setting(
+        "--max-in-flight <number>",
+        "a ceiling on calls at once, besides those on waiting and bytes",
+      ).argParser(wholeNumber(1, 1_000_000)),
       setting("--drain-delay <duration>", "how long to keep serving, unready, after a stop signal")
         .argParser(duration)
         .default(0, "0s"),

@@ -12,8 +12,8 @@ import type { Json } from "../../protocol/json.js";
 import { Refusal } from "../../protocol/refusal.js";
 import { evaluateAll } from "../authzen/batch.js";
 import { answerOf, requestOf } from "../authzen/translate.js";
-import { jsonOf, unreadable } from "../body.js";
-import { acceptCall, CallHeaders, refuseCall } from "../call.js";
+import { jsonOf, NO_ROOM, unreadable } from "../body.js";
+import { acceptCall, CallHeaders, refuseCall, unreadCall } from "../call.js";
 import { sendJson, sendProblem } from "../reply.js";
 import type { Route } from "../route.js";
 import type { Services } from "../services.js";
@@ -30,6 +30,10 @@ const evaluating = {
     ...CallHeaders.properties,
     "X-Request-ID": Type.Optional(Type.String({ description: "Sent back in the reply." })),
   }),
+  shed(services: Services, request: FastifyRequest, reply: FastifyReply) {
+    services.engine.shed(unreadCall(request));
+    return sendProblem(echoId(reply), NO_ROOM, services);
+  },
   async fail(services: Services, error: unknown, request: FastifyRequest, reply: FastifyReply) {
     const { call, stop } = refuseCall(request, error);
     await services.engine.refuse(call, stop);
@@ -48,8 +52,7 @@ export const AUTHZEN_ROUTES: Route[] = [
     path: EVALUATION_PATH,
     body: AuthzenEvaluation,
     reply: AuthzenDecision,
-    serve: (services, request, reply) =>
-      services.admission.admit(() => evaluateOne(services, request, reply, jsonOf(request))),
+    serve: (services, request, reply) => evaluateOne(services, request, reply, jsonOf(request)),
   },
   {
     ...evaluating,
@@ -58,14 +61,13 @@ export const AUTHZEN_ROUTES: Route[] = [
     path: EVALUATIONS_PATH,
     body: AuthzenBatch,
     reply: AuthzenBatchDecision,
-    serve: (services, request, reply) =>
-      services.admission.admit(async () => {
-        const body = jsonOf(request);
-        const batch = asBatch(body);
-        if (!batch.evaluations?.length) return evaluateOne(services, request, reply, body);
-        const evaluations = await evaluateAll(services.engine, acceptCall(request), batch);
-        void sendJson(echoId(reply), 200, { evaluations });
-      }),
+    async serve(services, request, reply) {
+      const body = jsonOf(request);
+      const batch = asBatch(body);
+      if (!batch.evaluations?.length) return evaluateOne(services, request, reply, body);
+      const evaluations = await evaluateAll(services.engine, acceptCall(request), batch);
+      void sendJson(echoId(reply), 200, { evaluations });
+    },
   },
   {
     name: "getAuthzenMetadata",

@@ -43,12 +43,11 @@ export const DECISION_ROUTES: Route[] = [
     path: "/decide/batch",
     body: BatchRequest,
     reply: BatchDecision,
-    serve: ({ admission, engine }, request, reply) =>
-      admission.admit(async () => {
-        const call = acceptCall(request);
-        const decisions = await engine.decideBatch(call, asBatch(jsonOf(request)).requests);
-        void sendJson(reply, 200, { requestDigest: call.digest, decisions });
-      }),
+    async serve({ engine }, request, reply) {
+      const call = acceptCall(request);
+      const decisions = await engine.decideBatch(call, asBatch(jsonOf(request)).requests);
+      void sendJson(reply, 200, { requestDigest: call.digest, decisions });
+    },
   },
   {
     ...deciding,
@@ -62,11 +61,10 @@ export const DECISION_ROUTES: Route[] = [
 ];
 
 function decideOne(phase: "request" | "result"): Route["serve"] {
-  return ({ admission, engine }, request, reply) =>
-    admission.admit(async () => {
-      const decision = await engine.decide(acceptCall(request), jsonOf(request), phase);
-      void sendJson(reply, statusOf(decision), decision);
-    });
+  return async ({ engine }, request, reply) => {
+    const decision = await engine.decide(acceptCall(request), jsonOf(request), phase);
+    void sendJson(reply, statusOf(decision), decision);
+  };
 }
 
 /** A request that was understood gets 200, whatever the outcome. */

@@ -1,7 +1,9 @@
 import { phaseIn } from "../../decide/index.js";
 import { actingAs, LOCAL_CALLER } from "../../identity/index.js";
 import { ExplainRequest, Explanation } from "../../protocol/explanation.js";
+import { NO_ROOM } from "../body.js";
 import { acceptCall, CallHeaders } from "../call.js";
+import { sendProblem } from "../reply.js";
 import { operation, type Route } from "../route.js";
 
 export const EXPLAIN_ROUTES: Route[] = [
@@ -15,11 +17,11 @@ export const EXPLAIN_ROUTES: Route[] = [
       headers: CallHeaders,
       body: ExplainRequest,
       reply: Explanation,
+      shed: (services, _request, reply) => sendProblem(reply, NO_ROOM, services),
     },
-    ({ admission, directory, engine }, { principal, request, body: { caller: named, ...asked } }) =>
-      admission.admit(() => {
-        const caller = actingAs(named ?? (directory.open ? LOCAL_CALLER : principal));
-        return engine.explain({ ...acceptCall(request), caller }, asked, phaseIn(asked));
-      }),
+    ({ directory, engine }, { principal, request, body: { caller: named, ...asked } }) => {
+      const caller = actingAs(named ?? (directory.open ? LOCAL_CALLER : principal));
+      return engine.explain({ ...acceptCall(request), caller }, asked, phaseIn(asked));
+    },
   ),
 ];

@@ -77,7 +77,7 @@ export function countEvents(registry: Registry): EventMetrics {
   const overLimit = byName("limit", "limit_denials_total", "Requests that this limit denied.");
   const duration = histogram(
     "decision_duration_seconds",
-    "Time from a request's arrival to its ruling, before its line is written to the trail.",
+    "Time from a request's arrival to its decision, before its line is written to the trail.",
     DECISION_SECONDS,
   );
 

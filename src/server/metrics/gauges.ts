@@ -1,8 +1,8 @@
 import { collectDefaultMetrics, type Registry } from "prom-client";
 import type { Trail } from "../../audit/index.js";
 import type { Catalog } from "../../catalog/index.js";
-import type { Admission } from "../../decide/index.js";
 import type { Engine } from "../../engine/engine.js";
+import type { Admission } from "../../http/admission.js";
 import { ApprovalRecords, EmergencyRecords, type Roster, RunRecords, type Store } from "../../state/index.js";
 import { gauge, MAX_SERIES, type Sample, totals } from "./instruments.js";
 
@@ -18,13 +18,12 @@ export interface Watched {
   readonly trail: Pick<Trail, "healthy">;
   readonly admission: Admission;
   readonly engine: Engine;
-  readonly maxInFlight: number;
 }
 
 /** What this process knows of itself without asking the store. */
 export function watchReplica(
   registry: Registry,
-  { catalog, store, trail, admission, engine, maxInFlight }: Watched,
+  { catalog, store, trail, admission, engine }: Watched,
 ): void {
   collectDefaultMetrics({ register: registry });
   for (const name of MISNAMED) registry.removeSingleMetric(name);
@@ -35,7 +34,14 @@ export function watchReplica(
   plain("trail_up", "Whether the audit trail can be written.", () => trail.healthy);
   plain("policy_up", "Whether a policy is in force.", () => catalog.policies.active !== undefined);
   plain("calls_in_flight", "Calls that are being decided.", () => admission.inFlight);
-  plain("calls_in_flight_max", "Calls in flight from which the next is shed.", () => maxInFlight);
+  plain("calls_in_flight_max", "Calls in flight from which the next is shed.", () => admission.maxInFlight);
+  plain("held_bytes", "Bytes of the calls that are arriving or being decided.", () => admission.heldBytes);
+  plain("held_bytes_max", "Held bytes before which calls are shed.", () => Math.floor(admission.maxBytes));
+  plain(
+    "queue_wait_seconds",
+    "How long the oldest call has waited for its turn.",
+    () => admission.waitMs / 1000,
+  );
 
   const versions = (): Sample[] =>
     (["active", "shadow"] as const).flatMap((role): Sample[] => {

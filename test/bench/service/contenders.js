@@ -20,6 +20,7 @@ export async function startFailshut({
   actions = 200,
   policy = workload.failshutPolicy(actions),
   flags = [],
+  env,
 } = {}) {
   const { port, origin } = await address();
   const credentials = [
@@ -41,6 +42,7 @@ export async function startFailshut({
   ];
   const server = await launch([process.execPath, near("../../../dist/cli/main.js"), ...serve], {
     cwd: folder,
+    env,
     isReady: answers(`${origin}/readyz`),
   });
   const requests = workload.requestMix(actions).map(workload.failshutRequest);

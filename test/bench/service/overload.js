@@ -1,75 +1,106 @@
-import { once } from "node:events";
-import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HEADERS, startFailshut } from "./contenders.js";
-import { figure, judge, percentile, report } from "./figures.js";
-import { saturate, sendAtRate } from "./load.js";
+import { post, startFailshut } from "./contenders.js";
+import { figure, judge, median, report } from "./figures.js";
+import { headOf, isDecided, isTimely, openFlood, socketTo } from "./flood.js";
+import { saturate } from "./load.js";
 
-const CONNECTIONS = 3000;
+export const COSTLY_POLICY = `
+failshut: 1
+actions:
+  compare: {args: {type: object, required: [list], properties: {list: {type: array, items: {type: number}}}}}
+rules:
+  - {id: ordered, effect: allow, actions: [compare], when: "args.list.all(a, args.list.all(b, a >= b || b >= a))"}
+`;
 
-function messagesOf({ path, requests }) {
-  const headers = Object.entries(HEADERS).map(([name, value]) => `${name}: ${value}\r\n`);
-  const head = `POST ${path} HTTP/1.1\r\nhost: bench\r\n${headers.join("")}`;
-  return requests
-    .map((request) => JSON.stringify(request))
-    .map((body) => `${head}content-length: ${body.length}\r\n\r\n${body}`);
+const comparing = (length) => ({
+  subject: { id: "agent" },
+  action: "compare",
+  args: { list: Array.from({ length }, (_, index) => index) },
+});
+
+/** The server with requests that each take it about 3 ms. */
+export async function withCostlyRequests(server) {
+  const trial = { ...server, requests: [comparing(150)] };
+  await saturate(trial, { seconds: 1, connections: 8 });
+  const ms = 1000 / (await saturate(trial, { seconds: 1, connections: 8 }));
+  return { ...server, requests: [comparing(Math.round(150 * Math.sqrt(3 / ms)))] };
 }
 
-/** On bare sockets, because an HTTP client is too slow. A request that finds every connection busy is not sent. */
-async function flood(server, { rate, seconds }) {
-  const messages = messagesOf(server);
-  const answers = [];
-  const idle = [];
-  for (let opened = 0; opened < CONNECTIONS; opened++) {
-    const socket = connect(new URL(server.origin).port, "127.0.0.1").setEncoding("latin1");
-    const line = { socket, sentAt: 0 };
-    socket.on("data", (reply) => {
-      answers.push({ code: /"code":"(\w+)"/.exec(reply)[1], ms: performance.now() - line.sentAt });
-      idle.push(line);
-    });
-    await once(socket, "connect");
-    idle.push(line);
-  }
+async function underFlood(name, server, targets, seconds) {
+  await saturate(server, { seconds: 2 });
+  for (const [times, atLeast] of targets) {
+    const capacity = await saturate(server, { seconds: 3 });
+    const flood = await openFlood(server);
+    const during = await flood.send({ rate: times * capacity, seconds });
+    await flood.send({ rate: capacity / 2, seconds: 2 });
+    const after = await flood.send({ rate: capacity / 2, seconds: 1 });
+    await flood.close();
 
-  let offered = 0;
-  for (const start = performance.now(); offered < rate * seconds; await sleep(1)) {
-    for (const due = ((performance.now() - start) / 1000) * rate; offered < due; offered++) {
-      const line = idle.pop();
-      if (!line) continue;
-      line.sentAt = performance.now();
-      line.socket.write(messages[offered % messages.length]);
-    }
+    const served = (answers) => answers.filter(isDecided).filter(isTimely).length;
+    const refused = during.filter(({ code }) => code === "overloaded");
+    const blamed = during.filter(({ code }) => code.endsWith("_unavailable"));
+    report(`${name}: can serve a second`, `${figure(capacity)}, and is offered ${times} times that`);
+    judge("  share of that rate decided in time", served(during) / seconds / capacity, { atLeast });
+    report(
+      "  median ms to a refusal",
+      refused.length > 0 ? figure(median(refused.map(({ ms }) => ms))) : "none",
+    );
+    judge("  blamed on a dependency", blamed.length, { atMost: 0 });
+    judge("  share decided in time two seconds after", served(after) / after.length, { atLeast: 0.99 });
   }
-  for (let waits = 0; idle.length < CONNECTIONS; waits++) {
-    if (waits === 1000) throw new Error("Some requests were never answered.");
-    await sleep(10);
-  }
-  for (const { socket } of idle) socket.destroy();
-  return { offered, answers };
+  await server.stop();
 }
 
 export async function overload({ seconds }) {
-  const server = await startFailshut();
-  await saturate(server, { seconds });
-  const capacity = await saturate(server, { seconds });
-  const { offered, answers } = await flood(server, { rate: 2 * capacity, seconds });
-  const after = await sendAtRate(server, { rate: 1000, seconds: 2 });
+  const costly = await withCostlyRequests(await startFailshut({ policy: COSTLY_POLICY }));
+  const targets = [
+    [2, 0.7],
+    [5, 0.6],
+  ];
+  await underFlood("3 ms decisions", costly, targets, seconds);
+  await underFlood("the cheapest", await startFailshut(), [[2, 0.6]], seconds);
+}
 
-  const count = (code) => answers.filter((answer) => answer.code === code).length;
-  const [shed, late] = [count("overloaded"), count("deadline_exceeded")];
-  const p99 = (replies) =>
-    figure(
-      percentile(
-        replies.map(({ ms }) => ms),
-        0.99,
-      ),
+const LARGE = 3.9e6;
+
+/** The reason code of the answer to `body`, of which only `sent` bytes come before `rest` resolves. */
+async function upload(server, body, sent = body.length, rest = Promise.resolve()) {
+  const socket = await socketTo(server);
+  const answer = new Promise((resolve) => {
+    socket.on("data", (text) => resolve(/"code":"(\w+)"/.exec(text)?.[1] ?? "unclear"));
+    socket.on("error", () => resolve("hung up")).on("close", () => resolve("hung up"));
+  });
+  socket.write(headOf("/decide", body.length));
+  socket.write(body.subarray(0, sent));
+  await rest;
+  socket.write(body.subarray(sent));
+  return answer.finally(() => socket.destroy());
+}
+
+export async function largeBodies() {
+  const server = await startFailshut({ env: { NODE_OPTIONS: "--max-old-space-size=256" } });
+  const usual = server.requests.find(({ args }) => args.amount === 6);
+  const bodyWith = (filler) => Buffer.from(JSON.stringify({ ...usual, context: { filler } }));
+  const text = bodyWith("x".repeat(LARGE));
+  const objects = bodyWith(Array.from({ length: LARGE / 3 }, () => ({})));
+
+  async function attempt(name, count, send) {
+    const answers = Promise.all(Array.from({ length: count }, send));
+    await sleep(1000);
+    const { reason } = await post(server, usual);
+    const residentMb = server.residentMb();
+    const codes = await answers;
+    const counts = [...new Set(codes)].map(
+      (code) => `${codes.filter((each) => each === code).length} ${code}`,
     );
-  report("can serve a second, and offered", `${figure(capacity)}, ${figure(2 * capacity)}`);
-  const shares = { decided: answers.length - shed - late, shed, late, "not sent": offered - answers.length };
-  for (const [name, requests] of Object.entries(shares)) report(`share ${name}`, figure(requests / offered));
-  report("p99 during the flood, and just after, ms", `${p99(answers)}, ${p99(after)}`);
-  judge("requests shed", shed, { atLeast: 1 });
-  const undecided = after.filter(({ body }) => body.outcome === "indeterminate");
-  judge("indeterminate just after", undecided.length, { atMost: 0 });
+    report(name, `${counts.join(", ")}; ${figure(residentMb)} MB; a small request meanwhile: ${reason.code}`);
+    judge("  with no clear answer", codes.filter((code) => ["unclear", "hung up"].includes(code)).length, {
+      atMost: 0,
+    });
+  }
+  await attempt("40 texts of 3.9 MB", 40, () => upload(server, text));
+  await attempt("40 bodies of 1.3 million objects", 40, () => upload(server, objects));
+  await attempt("300 uploads that stall at 3 MB", 300, () => upload(server, text, 3e6, sleep(4000)));
+  report("one more, afterwards", await upload(server, text));
   await server.stop();
 }
