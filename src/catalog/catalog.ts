@@ -22,6 +22,8 @@ export interface CatalogOptions {
   readonly policies: string;
   readonly floor: string | undefined;
   readonly store: Store;
+  /** Other replicas may use the store. */
+  readonly shared: boolean;
   readonly journal: Journal;
   /** Reasons, besides its own errors, why a policy cannot be used on this server. */
   readonly objections: (policy: Policy) => string[];
@@ -66,7 +68,7 @@ export class Catalog {
     this.bundles = policies === "store" ? storeSource(new VersionRecords(store)) : folder(policies);
     this.floors = floor === undefined ? undefined : folder(floor);
     this.reporter = new Reporter(
-      store,
+      options,
       () => ({
         source: this.source,
         policy: this.policies.active,

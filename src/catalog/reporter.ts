@@ -34,6 +34,7 @@ export class Reporter {
   private readonly replicas: ReplicaRecords;
   private readonly versions: VersionRecords;
   private readonly emergencies: EmergencyRecords;
+  private readonly shared: boolean;
   private readonly enforced: () => Enforced;
   private readonly onDropped: (emergency: string) => void;
   private readonly heartbeat = new Repeated(HEARTBEAT_MS);
@@ -41,10 +42,15 @@ export class Reporter {
   private checkedForDrops: Policy | undefined;
   private reporting: Promise<unknown> | undefined;
 
-  constructor(store: Store, enforced: () => Enforced, onDropped: (emergency: string) => void) {
+  constructor(
+    { store, shared }: { store: Store; shared: boolean },
+    enforced: () => Enforced,
+    onDropped: (emergency: string) => void,
+  ) {
     this.replicas = new ReplicaRecords(store);
     this.versions = new VersionRecords(store);
     this.emergencies = new EmergencyRecords(store);
+    this.shared = shared;
     this.enforced = enforced;
     this.onDropped = onDropped;
   }
@@ -56,7 +62,7 @@ export class Reporter {
     const deadline = performance.now() + TIMEOUT_MS;
     const record = this.recordOf(enforced);
     this.reporting = Promise.allSettled([
-      this.heartbeat.run(JSON.stringify(record), () => this.replicas.put(record, deadline)),
+      this.shared && this.heartbeat.run(JSON.stringify(record), () => this.replicas.put(record, deadline)),
       this.keepFloor(enforced, deadline),
       this.checkForDrops(enforced, deadline),
     ]).then(() => (this.reporting = undefined));

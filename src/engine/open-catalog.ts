@@ -9,6 +9,7 @@ export interface CatalogSettings {
   /** A folder, or `store`. */
   readonly policies: string;
   readonly floor?: string;
+  readonly redis?: string;
   readonly checkHosts: readonly string[];
   readonly checkEnv: readonly string[];
 }
@@ -30,6 +31,7 @@ export function openCatalog(
     policies: settings.policies,
     floor: settings.floor,
     store,
+    shared: settings.redis !== undefined,
     journal,
     objections: (policy) => objectionsTo(policy, settings),
     prepare: (policy) => checker.prepare(policy.checks),
