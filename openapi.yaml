@@ -22,6 +22,8 @@ tags:
     description: Published versions, with `--policies store`.
   - name: Emergencies
     description: Waivers and kill switches that end by themselves.
+  - name: Store
+    description: Keeping grants and sessions over a restart of Redis.
   - name: Service
     description: Health, metrics and identity.
 paths:
@@ -1340,6 +1342,136 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+  /store:
+    get:
+      operationId: getStore
+      summary: Show the store's stamp, its hold, and the sessions that a restart has made unknown
+      description: Needs the role `admin`.
+      tags:
+        - Store
+      security:
+        - bearer: []
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoreState"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /store/hold:
+    post:
+      operationId: holdStore
+      summary: Stop changes to grants and sessions, so that they can outlast a planned restart or failover
+      description: Needs the role `admin`.
+      tags:
+        - Store
+      security:
+        - bearer: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/StoreHold"
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoreState"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /store/resume:
+    post:
+      operationId: resumeStore
+      summary: End the hold
+      description: Needs the role `admin`.
+      tags:
+        - Store
+      security:
+        - bearer: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/StoreResumption"
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ResumedStore"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /store/recover:
+    post:
+      operationId: recoverSessions
+      summary: Vouch that the sessions of an earlier stamp have lost nothing. Grants stay void
+      description: Needs the role `admin`.
+      tags:
+        - Store
+      security:
+        - bearer: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SessionRecovery"
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoreState"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /healthz:
     get:
       operationId: getLiveness
@@ -2598,6 +2730,47 @@ components:
           maxLength: 512
           type: string
         result: {}
+    ResumedStore:
+      type: object
+      required:
+        - stamp
+        - unknownSessions
+        - kept
+      properties:
+        stamp:
+          description: Grants, votes and sessions count only under this.
+          type: string
+        hold:
+          type: object
+          required:
+            - by
+            - endsAt
+          properties:
+            by:
+              type: string
+            endsAt:
+              description: RFC 3339
+              type: string
+        unknownSessions:
+          description: Those among the 1,000 latest sessions that began under an earlier stamp, by that stamp.
+          type: array
+          items:
+            type: object
+            required:
+              - stamp
+              - count
+              - lastChangedAt
+            properties:
+              stamp:
+                type: string
+              count:
+                type: integer
+              lastChangedAt:
+                description: RFC 3339
+                type: string
+        kept:
+          description: Whether grants and sessions outlasted the hold.
+          type: boolean
     RuleValue:
       type: object
       required:
@@ -2773,6 +2946,21 @@ components:
                 - completed
                 - failed
                 - outcome_unknown
+    SessionRecovery:
+      additionalProperties: false
+      type: object
+      required:
+        - stamp
+        - reason
+      properties:
+        stamp:
+          pattern: ^[0-9a-f]{40}$
+          description: One of `unknownSessions`.
+          type: string
+        reason:
+          minLength: 1
+          maxLength: 2000
+          type: string
     ShadowDifference:
       type: object
       required:
@@ -2793,6 +2981,65 @@ components:
           type: integer
         lastDecision:
           type: string
+    StoreHold:
+      additionalProperties: false
+      type: object
+      required:
+        - reason
+      properties:
+        reason:
+          minLength: 1
+          maxLength: 2000
+          type: string
+        durationMs:
+          minimum: 1000
+          maximum: 3600000
+          description: Defaults to 5 minutes.
+          type: integer
+    StoreResumption:
+      additionalProperties: false
+      type: object
+      properties:
+        force:
+          description: Ends a hold whose replica is gone, which voids the stamp.
+          type: boolean
+    StoreState:
+      type: object
+      required:
+        - stamp
+        - unknownSessions
+      properties:
+        stamp:
+          description: Grants, votes and sessions count only under this.
+          type: string
+        hold:
+          type: object
+          required:
+            - by
+            - endsAt
+          properties:
+            by:
+              type: string
+            endsAt:
+              description: RFC 3339
+              type: string
+        unknownSessions:
+          description: Those among the 1,000 latest sessions that began under an earlier stamp, by that stamp.
+          type: array
+          items:
+            type: object
+            required:
+              - stamp
+              - count
+              - lastChangedAt
+            properties:
+              stamp:
+                type: string
+              count:
+                type: integer
+              lastChangedAt:
+                description: RFC 3339
+                type: string
     Subject:
       additionalProperties: false
       description: Who wants to act.

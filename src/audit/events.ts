@@ -9,6 +9,7 @@ export type AuditEvent =
   | PolicyEvent
   | ShadowEvent
   | EmergencyEvent
+  | StoreEvent
   | IntentEvent;
 
 /** What the trail, but not the caller, is told about a decision. */
@@ -114,6 +115,17 @@ export interface EmergencyEvent {
   readonly by?: string | undefined;
   readonly reason?: string | undefined;
   readonly endsAt?: string | undefined;
+}
+
+export interface StoreEvent {
+  readonly event: "store";
+  readonly id: string;
+  /** The replica that began a hold says at its end what became of the stamp. The others are people's changes. */
+  readonly change: "held" | "resumed" | "recovered" | "stamp_kept" | "stamp_lost";
+  readonly by?: string | undefined;
+  readonly reason?: string | undefined;
+  /** The stamp whose sessions were recovered. */
+  readonly stamp?: string | undefined;
 }
 
 /** Someone is about to try a change. It was made if a later line has the same `id`. */

@@ -4,6 +4,13 @@ import type { EmergencyEnd, EmergencyList, EmergencyStart, EmergencyState } from
 import type { ExplainRequest, Explanation } from "../protocol/explanation.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
 import type { Resolution, Run, RunPage } from "../protocol/run.js";
+import type {
+  ResumedStore,
+  SessionRecovery,
+  StoreHold,
+  StoreResumption,
+  StoreState,
+} from "../protocol/store.js";
 import { JsonError, parseStrictJson } from "../protocol/strict-json.js";
 import type {
   Activation,
@@ -76,6 +83,13 @@ export interface AdminClient {
     start(name: string, start: EmergencyStart): Promise<EmergencyState>;
     end(name: string, comment?: string, options?: Pick<EmergencyEnd, "expect">): Promise<EmergencyState>;
   };
+  /** Keeps grants and sessions over a restart of Redis. */
+  store: {
+    get(): Promise<StoreState>;
+    hold(hold: StoreHold): Promise<StoreState>;
+    resume(options?: StoreResumption): Promise<ResumedStore>;
+    recover(recovery: SessionRecovery): Promise<StoreState>;
+  };
   /** What every rule makes of a request. It commits nothing, so its `allow` is no leave to act. */
   explain(request: ExplainRequest): Promise<Explanation>;
   close(): void;
@@ -126,6 +140,12 @@ export function createAdminClient(options: AdminOptions = {}): AdminClient {
       list: () => get("/emergencies"),
       start: (name, start) => post(`/emergencies/${part(name)}/start`, start),
       end: (name, comment, given) => post(`/emergencies/${part(name)}/end`, { comment, ...given }),
+    },
+    store: {
+      get: () => get("/store"),
+      hold: (hold) => post("/store/hold", hold),
+      resume: (given) => post("/store/resume", given),
+      recover: (recovery) => post("/store/recover", recovery),
     },
     explain: (request) => post("/explain", request),
     close: () => channel.close(),

@@ -9,6 +9,7 @@ import { Problem } from "../protocol/problem.js";
 import * as request from "../protocol/request.js";
 import * as run from "../protocol/run.js";
 import * as service from "../protocol/service.js";
+import * as store from "../protocol/store.js";
 import * as version from "../protocol/version.js";
 import type { Access } from "./access.js";
 import type { RouteDescription } from "./route.js";
@@ -22,6 +23,7 @@ const NAMED = Object.entries<TSchema>({
   ...run,
   ...version,
   ...emergency,
+  ...store,
   ...service,
   Problem,
 }).sort(([a], [b]) => (a < b ? -1 : 1));

@@ -14,6 +14,7 @@ import {
 } from "../state/index.js";
 import { Approvals } from "./approvals.js";
 import { Emergencies } from "./emergencies.js";
+import { Restarts } from "./restarts.js";
 import { Runs } from "./runs.js";
 import type { ShadowReport } from "./shadow-report.js";
 import { Versions } from "./versions.js";
@@ -26,6 +27,7 @@ export interface Operations {
   readonly runs: Runs;
   readonly versions: Versions;
   readonly emergencies: Emergencies;
+  readonly restarts: Restarts;
 }
 
 export function createOperations(parts: {
@@ -39,6 +41,7 @@ export function createOperations(parts: {
   return {
     approvals: new Approvals(new ApprovalRecords(store, roster), journal),
     runs: new Runs(new RunRecords(store), new Receipts(store), journal),
+    restarts: new Restarts(store, journal),
     versions: new Versions(store, catalog, journal, shadowReport),
     emergencies: new Emergencies(new EmergencyRecords(store), catalog, journal),
   };

@@ -4,6 +4,7 @@ import type {
   IntentEvent,
   PolicyEvent,
   RunEvent,
+  StoreEvent,
   VoteEvent,
 } from "../audit/events.js";
 import type { Journal } from "../audit/journal.js";
@@ -15,7 +16,7 @@ export function operationDeadline(): number {
   return performance.now() + OPERATION_TIMEOUT_MS;
 }
 
-type Change = VoteEvent | RunEvent | PolicyEvent | EmergencyEvent;
+type Change = VoteEvent | RunEvent | PolicyEvent | EmergencyEvent | StoreEvent;
 
 const OPERATIONS: Readonly<Record<string, string>> = {
   started: "start",
@@ -25,6 +26,9 @@ const OPERATIONS: Readonly<Record<string, string>> = {
   rolled_back: "rollback",
   shadowed: "shadow",
   resolved: "resolve",
+  held: "hold",
+  resumed: "resume",
+  recovered: "recover",
 };
 
 /**
@@ -59,6 +63,8 @@ function intentOf(change: Change): IntentEvent {
       return { ...intent, version: change.version };
     case "emergency":
       return { ...intent, name: change.name };
+    case "store":
+      return intent;
   }
 }
 

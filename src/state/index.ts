@@ -2,10 +2,10 @@ export { ApprovalRecords, noSuchApproval, type Voted } from "./approvals/approva
 export type { Grant, Pending, Rejected } from "./approvals/standing.js";
 export type { Ballot } from "./approvals/votes.js";
 export { type ActiveEmergency, EmergencyRecords, type StartRecord } from "./emergencies.js";
-export { type Conditions, Ledger, type LedgerResult } from "./ledger.js";
+export { Ledger, type LedgerResult } from "./ledger.js";
 export type { Paging } from "./listing.js";
 export { type Attempt, Receipts } from "./receipts.js";
-export { RecordError } from "./record-kind.js";
+export { type Conditions, RecordError } from "./record-kind.js";
 export { type ReplicaRecord, ReplicaRecords, type SeenReplica } from "./replicas.js";
 export { type RunFilter, RunRecords } from "./runs/runs.js";
 export {
@@ -18,3 +18,5 @@ export {
 } from "./store/store.js";
 export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js";
 export type { Roster } from "./approvals/status.js";
+export { Holds } from "./holds.js";
+export { recoverSessions, unknownSessions } from "./sessions.js";

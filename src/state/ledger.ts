@@ -6,6 +6,7 @@ import { APPROVAL, slotOf } from "./approvals/record.js";
 import { type Grant, type Pending, type Rejected, standingOf } from "./approvals/standing.js";
 import type { Roster } from "./approvals/status.js";
 import { type Attempt, issueReceipt, RECEIPT, receiptId } from "./receipts.js";
+import type { Conditions } from "./record-kind.js";
 import { LOCK, openRun, RUN, statusOfRun } from "./runs/record.js";
 import { addToSession, SESSION, sessionId } from "./sessions.js";
 import {
@@ -14,21 +15,10 @@ import {
   type Operation,
   type Quota,
   type Store,
-  type StoredRecord,
   StoreError,
 } from "./store/store.js";
 
 const WINDOWS: Quota = { list: "window:all", max: 10_000_000 };
-
-/** What must still hold at a commit, for a fact that was read from the store to be true. */
-export interface Conditions {
-  /** Each key still holds this record, or still none. */
-  readonly records: ReadonlyMap<string, StoredRecord | undefined>;
-  /** The store has lost nothing since. */
-  readonly stamp: string;
-  /** The store's clock has not reached this. */
-  readonly before?: number | undefined;
-}
 
 export type LedgerResult =
   | { readonly status: "committed" }

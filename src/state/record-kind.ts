@@ -1,10 +1,14 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { type TypeCheck, TypeCompiler } from "@sinclair/typebox/compiler";
+import { DAY } from "../protocol/duration.js";
 import { isJsonObject } from "../protocol/json.js";
 import type { Put } from "./store/operations.js";
 import type { Quota, StoredRecord } from "./store/store.js";
 
 const FORMAT = 1;
+
+/** Every record expires. This is for those that must outlast all others. */
+export const FOR_GOOD_MS = 100 * 365 * DAY;
 
 /** A record is damaged, or was written by a later release. Never quotes the record. */
 export class RecordError extends Error {
@@ -15,6 +19,16 @@ export class RecordError extends Error {
 export interface Held<T> {
   readonly value: T;
   readonly stored: StoredRecord;
+}
+
+/** What must still hold at a commit, for a fact that was read from the store to be true. */
+export interface Conditions {
+  /** Each key still holds this record, or still none. */
+  readonly records: ReadonlyMap<string, StoredRecord | undefined>;
+  /** The store has lost nothing since. */
+  readonly stamp: string;
+  /** The store's clock has not reached this. */
+  readonly before?: number | undefined;
 }
 
 export interface Placement {

@@ -1,10 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { type Static, Type } from "@sinclair/typebox";
 import { fingerprint } from "../protocol/digest.js";
+import { Refusal } from "../protocol/refusal.js";
+import type { StoreState } from "../protocol/store.js";
+import { timestamp } from "../protocol/timestamp.js";
 import type { SessionChange, SessionFacts } from "../rules/index.js";
-import { type Held, RecordKind } from "./record-kind.js";
+import { type Conditions, FOR_GOOD_MS, type Held, RecordKind } from "./record-kind.js";
 import type { Retention } from "./retention.js";
-import type { Operation } from "./store/store.js";
+import { revise } from "./revise.js";
+import type { Operation, Store, StoredRecord } from "./store/store.js";
 
 const Counts = Type.Array(Type.Tuple([Type.String(), Type.Integer()]));
 
@@ -36,13 +40,73 @@ export function sessionId(name: string): string {
   return fingerprint(name);
 }
 
-export function sessionFacts(
-  held: Held<SessionRecord> | undefined,
-  stamp: string,
-): SessionFacts | "failed_over" {
-  const record = held?.value ?? newSession(stamp);
-  if (record.stamp !== stamp) return "failed_over";
-  return { labels: record.labels, counts: new Map(record.counts), scores: new Map(record.scores) };
+/** The earlier stamps whose sessions an admin has vouched for, which holds until the stamp changes again. */
+const RECOVERY = new RecordKind(
+  "recovery",
+  Type.Object({ stamp: Type.String(), earlier: Type.Array(Type.String()) }),
+  1,
+);
+const RECOVERY_ID = "sessions";
+const MOST_LOOKED_AT = 1000;
+
+export async function readSession(
+  store: Store,
+  name: string,
+  deadline: number,
+): Promise<{ facts: SessionFacts | "failed_over"; conditions: Conditions }> {
+  const key = SESSION.key(sessionId(name));
+  const { records, stamp } = await store.read([key, RECOVERY.key(RECOVERY_ID)], deadline);
+  const { labels, counts, scores, stamp: begunUnder } = SESSION.open(records[0])?.value ?? newSession(stamp);
+  return {
+    facts: trustedStamps(records[1], stamp).includes(begunUnder)
+      ? { labels, counts: new Map(counts), scores: new Map(scores) }
+      : "failed_over",
+    conditions: { records: new Map([[key, records[0]]]), stamp },
+  };
+}
+
+function trustedStamps(stored: StoredRecord | undefined, stamp: string): string[] {
+  const recovery = RECOVERY.open(stored)?.value;
+  return recovery?.stamp === stamp ? [stamp, ...recovery.earlier] : [stamp];
+}
+
+/** Those among the latest sessions that rules cannot read, by the stamp that they began under. */
+export async function unknownSessions(
+  store: Store,
+  deadline: number,
+): Promise<StoreState["unknownSessions"]> {
+  const { records, stamp } = await store.read([RECOVERY.key(RECOVERY_ID)], deadline);
+  const trusted = trustedStamps(records[0], stamp);
+  const byStamp = new Map<string, number[]>();
+  for (const stored of (await store.page({ ...SESSION.quota, limit: MOST_LOOKED_AT }, deadline)).records) {
+    const begunUnder = SESSION.open(stored).value.stamp;
+    if (!trusted.includes(begunUnder))
+      byStamp.set(begunUnder, [...(byStamp.get(begunUnder) ?? []), stored.writtenAt]);
+  }
+  return [...byStamp].map(([earlier, times]) => ({
+    stamp: earlier,
+    count: times.length,
+    lastChangedAt: timestamp(Math.max(...times)),
+  }));
+}
+
+/** Lets rules read the sessions that began under `earlier` again. `beforeCommit` can stop it by rejecting. */
+export function recoverSessions(
+  store: Store,
+  earlier: string,
+  deadline: number,
+  beforeCommit: () => Promise<void>,
+): Promise<void> {
+  return revise(store, deadline, async () => {
+    const { records, stamp } = await store.read([RECOVERY.key(RECOVERY_ID)], deadline);
+    const trusted = trustedStamps(records[0], stamp);
+    if (trusted.includes(earlier))
+      throw new Refusal("conflict", "The sessions of that stamp are known already.");
+    await beforeCommit();
+    const placement = { previous: RECOVERY.open(records[0]), keepMs: FOR_GOOD_MS };
+    const put = RECOVERY.put(RECOVERY_ID, { stamp, earlier: [...trusted.slice(1), earlier] }, placement);
+    return { answer: undefined, commit: { operations: [put], stamp, evenIfFull: true } };
+  });
 }
 
 export function addToSession(

@@ -67,6 +67,10 @@ export async function startRedis({ args = [], config = "", password, port: wante
       await kill();
       child = await launch();
     },
+    /** Stops the server as an operator would. */
+    async shutdown(...how: string[]) {
+      await Promise.all([once(child, "exit"), this.command("SHUTDOWN", ...how).catch(() => {})]);
+    },
     freeze: () => void child.kill("SIGSTOP"),
     thaw: () => void child.kill("SIGCONT"),
     /** Ends the server for good, and removes its folder. */

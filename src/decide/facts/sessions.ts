@@ -1,5 +1,5 @@
 import { phaseOf, type ValidRequest } from "../../rules/index.js";
-import { SESSION, sessionFacts, sessionId } from "../../state/sessions.js";
+import { readSession } from "../../state/sessions.js";
 import { type FactSource, unread } from "./source.js";
 
 /** A session's labels, counts and scores. At the commit, nothing may have been added to it since. */
@@ -14,12 +14,8 @@ export const sessions: FactSource = {
     try {
       // Until then the session may hold the label of an allow that was never sent.
       await releases.finishedIn(sent.session, deadline);
-      const key = SESSION.key(sessionId(sent.session));
-      const { records, stamp } = await store.read([key], deadline);
-      return {
-        facts: { session: sessionFacts(SESSION.open(records[0]), stamp) },
-        conditions: { records: new Map([[key, records[0]]]), stamp },
-      };
+      const { facts, conditions } = await readSession(store, sent.session, deadline);
+      return { facts: { session: facts }, conditions };
     } catch (error) {
       return unread(error, deadline);
     }

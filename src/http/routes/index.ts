@@ -7,6 +7,7 @@ import { EXPLAIN_ROUTES } from "./explain.js";
 import { POLICY_ROUTES } from "./policies.js";
 import { RUN_ROUTES } from "./runs.js";
 import { SERVICE_ROUTES } from "./service.js";
+import { STORE_ROUTES } from "./store.js";
 
 /** The whole API, by the headings of the OpenAPI document. */
 export const API: Readonly<Record<string, { description: string; routes: readonly Route[] }>> = {
@@ -22,5 +23,6 @@ export const API: Readonly<Record<string, { description: string; routes: readonl
   Runs: { description: "What became of the actions that were allowed.", routes: RUN_ROUTES },
   Policies: { description: "Published versions, with `--policies store`.", routes: POLICY_ROUTES },
   Emergencies: { description: "Waivers and kill switches that end by themselves.", routes: EMERGENCY_ROUTES },
+  Store: { description: "Keeping grants and sessions over a restart of Redis.", routes: STORE_ROUTES },
   Service: { description: "Health, metrics and identity.", routes: SERVICE_ROUTES },
 };

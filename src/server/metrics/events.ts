@@ -167,6 +167,7 @@ export function countEvents(registry: Registry): EventMetrics {
         case "shadow":
           return differences.inc({ active: event.active, shadow: event.shadow });
         case "policy":
+        case "store":
         case "intent":
           return;
       }

@@ -1,4 +1,4 @@
-import { type Commit, type Operation, StoreError } from "./store.js";
+import { type Commit, type Operation, STAMP_RECORD, StoreError } from "./store.js";
 
 export type Put = Extract<Operation, { op: "put" }>;
 export type Charge = Extract<Operation, { op: "charge" }>;
@@ -18,6 +18,7 @@ export function assertName(kind: "namespace" | "team's name", name: string): voi
 export const recordName = (key: string): string => `r:${unicode(key)}`;
 export const windowName = (key: string): string => `w:${unicode(key)}`;
 export const listName = (list: string): string => `l:${unicode(list)}`;
+export const STAMP_NAME = `r:${STAMP_RECORD.kind}:${STAMP_RECORD.id}`;
 export const recordKeyOf = (name: string): string => name.slice("r:".length);
 
 /** The name of the record or window that an operation is about. */

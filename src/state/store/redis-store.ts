@@ -1,5 +1,13 @@
 import { DEFAULT_RETENTION, type Retention } from "../retention.js";
-import { assertName, assertValid, listName, needsRoom, recordKeyOf, recordName } from "./operations.js";
+import {
+  assertName,
+  assertValid,
+  listName,
+  needsRoom,
+  recordKeyOf,
+  recordName,
+  STAMP_NAME,
+} from "./operations.js";
 import { cursorAt, lifeBounds, MAX_PAGE_BYTES, pageLength, startOf } from "./paging.js";
 import { Cluster } from "./redis/cluster.js";
 import { CommitPlan } from "./redis/commit-plan.js";
@@ -89,9 +97,15 @@ class RedisStore implements RootStore {
   }
 
   async read(keys: readonly string[], deadline: number): Promise<Snapshot> {
-    const names = keys.map((key) => this.#prefix + recordName(key));
-    const [now, stamp, replies] = await run(this.#acquire(), "read", names, [this.#shared.epoch], deadline);
-    return { now, stamp, records: keys.map((key, index) => decodeRecord(key, replies[index])) };
+    const names = [STAMP_NAME, ...keys.map(recordName)].map((name) => this.#prefix + name);
+    const [now, stamp, server, replies] = await run(
+      this.#acquire(),
+      "read",
+      names,
+      [this.#shared.epoch],
+      deadline,
+    );
+    return { now, stamp, server, records: keys.map((key, index) => decodeRecord(key, replies[index])) };
   }
 
   async commit(commit: Commit, deadline: number): Promise<CommitResult> {
@@ -125,7 +139,7 @@ class RedisStore implements RootStore {
     const [, count, members] = await run(connection, "range", [list], selection, deadline);
     if (query.ascending) members.reverse();
 
-    const keys = [list, ...members.map(([name]) => this.#prefix + name)];
+    const keys = [list, this.#prefix + STAMP_NAME, ...members.map(([name]) => this.#prefix + name)];
     const args = [this.#shared.epoch, ...bounds, String(MAX_PAGE_BYTES), String(this.#prefix.length)];
     const [now, stamp, replies] = await run(connection, "page", keys, args, deadline);
     const visited = members.slice(0, replies.length);

@@ -46,6 +46,9 @@ export interface Moment {
   readonly stamp: string;
 }
 
+/** The one record that a store reads by itself, to learn of a hold and of a stamp that was carried over. */
+export const STAMP_RECORD = { kind: "stamp", id: "current" } as const;
+
 export interface StoredRecord {
   readonly key: string;
   readonly body: string;
@@ -56,6 +59,8 @@ export interface StoredRecord {
 }
 
 export interface Snapshot extends Moment {
+  /** The stamp that the server would give but for `STAMP_RECORD`. The memory store has none. */
+  readonly server?: string;
   readonly records: readonly (StoredRecord | undefined)[];
 }
 
@@ -115,7 +120,7 @@ export type Operation =
 
 export interface Commit {
   readonly operations: readonly Operation[];
-  /** The stamp that the operations were planned under, if they rest on a read. */
+  /** The stamp that the operations were planned under, if they rest on a read. While it is held, a write rejects. */
   readonly stamp?: string | undefined;
   /** The commit is `late` from this moment on, even within its deadline. */
   readonly before?: number | undefined;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { adds, bucketMs, listName, listsOf, targetOf, wholeMs } from "../operations.js";
-import type { Commit, CommitResult, Operation, Quota } from "../store.js";
+import { adds, bucketMs, listName, listsOf, STAMP_NAME, targetOf, wholeMs } from "../operations.js";
+import { type Commit, type CommitResult, type Operation, type Quota, StoreError } from "../store.js";
 import { CommitCode, type CommitReply, decodeRecord } from "./scripts.js";
 
 /** An operation as commit.lua reads it. Keys, lists and texts are indexes into KEYS and ARGV. */
@@ -44,6 +44,7 @@ export class CommitPlan {
   constructor(commit: Commit, prefix: string) {
     this.#commit = commit;
     this.#prefix = prefix;
+    if (commit.stamp !== undefined) this.keys.push(prefix + STAMP_NAME);
     this.#steps = commit.operations.map((operation) => this.#step(operation));
   }
 
@@ -79,6 +80,8 @@ export class CommitPlan {
         return { status: "late" };
       case CommitCode.Full:
         return { status: "full" };
+      case CommitCode.Held:
+        throw new StoreError("The store is held for a restart of Redis.");
     }
   }
 

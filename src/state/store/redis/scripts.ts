@@ -18,16 +18,25 @@ export enum CommitCode {
   StaleStamp,
   Late,
   Full,
+  Held,
 }
 
 export type CommitReply =
-  | [now: number, code: CommitCode.Committed | CommitCode.StaleStamp | CommitCode.Late | CommitCode.Full]
+  | [
+      now: number,
+      code:
+        | CommitCode.Committed
+        | CommitCode.StaleStamp
+        | CommitCode.Late
+        | CommitCode.Full
+        | CommitCode.Held,
+    ]
   | [now: number, code: CommitCode.Conflict, index: number, current: RecordReply]
   | [now: number, code: CommitCode.OverLimit, index: number, waitMs: number];
 
 /** What each script returns. Every reply begins with the server's time. */
 export interface Replies {
-  read: [now: number, stamp: string, records: RecordReply[]];
+  read: [now: number, stamp: string, server: string, records: RecordReply[]];
   page: [now: number, stamp: string, records: RecordReply[]];
   range: [now: number, count: number, members: [name: string, expiresAt: number][]];
   probe: [now: number, forbiddenCommand: string];

@@ -1,6 +1,6 @@
 #!lua
 -- Checks every operation and only then writes, because a script that fails is not undone.
---   KEYS       the records, windows and lists that the plan names by index
+--   KEYS       the records, windows and lists that the plan names by index; first, if it has a stamp, the stamp's record
 --   ARGV[1]    the plan, as JSON: see commit-plan.ts
 --   ARGV[2]    'full' to check and not write, else 'room'
 --   ARGV[3..]  the texts that the plan names by index, which pass through unparsed
@@ -11,6 +11,7 @@ local OVER_LIMIT = 2 -- index, milliseconds until it fits or -1 for never
 local STALE_STAMP = 3
 local LATE = 4
 local FULL = 5
+local HELD = 6
 
 -- include shared.lua
 
@@ -18,7 +19,13 @@ local plan = cjson.decode(ARGV[1])
 local steps = plan.steps
 
 if now >= plan.before then return { now, LATE } end
-if plan.stamp and plan.stamp ~= currentStamp(plan.epoch) then return { now, STALE_STAMP } end
+if plan.stamp then
+  local stamp, _, isHeld = currentStamp(KEYS[1], plan.epoch)
+  for _, step in ipairs(steps) do
+    if isHeld and step.write then return { now, HELD } end
+  end
+  if stamp ~= plan.stamp then return { now, STALE_STAMP } end
+end
 
 -- A window is {expiry, amount, expiry, amount, ...} in order of expiry, packed so that no digit is lost.
 local function liveBuckets(key)

@@ -18,5 +18,5 @@ end
 -- include shared.lua
 
 -- Some hosts answer INFO, but not inside a script or not in full.
-if not pcall(currentStamp, '') then return { 0, 'INFO' } end
+if not pcall(serverStamp, '') then return { 0, 'INFO' } end
 return { now, '' }

@@ -12,12 +12,24 @@ local function infoField(info, name)
 end
 
 -- run_id changes at a restart, and master_replid at a promotion.
-local function currentStamp(epoch)
+local function serverStamp(epoch)
   local info = call('INFO', 'server', 'replication')
   if infoField(info, 'role') ~= 'master' then
     error({ err = 'READONLY This server is a replica.' })
   end
   return redis.sha1hex(infoField(info, 'run_id') .. infoField(info, 'master_replid') .. epoch)
+end
+
+-- The stamp in force, the server's own, and whether there is a hold. holds.ts writes the record at `key`.
+local function currentStamp(key, epoch)
+  local server, body = serverStamp(epoch), call('HGET', key, 'body')
+  if not body then return server, server, false end
+  local record = cjson.decode(body)
+  local isHeld = record.hold ~= nil and now < record.hold['until']
+  if record.server ~= server then return server, server, isHeld end
+  -- A hold that ran out here may have been ended on a promoted replica, and a stamp must count on only one server.
+  if record.hold and not isHeld then return redis.sha1hex(server .. record.hold.id), server, false end
+  return record.stamp, server, isHeld
 end
 
 -- A record is a hash, or a string if it is bare. Gives four nulls if it is absent.
