@@ -1,5 +1,7 @@
 import { type WaitEnd, waitEndOf } from "../client/approval-wait.js";
 import { undecided } from "../client/own-decision.js";
+import { copyAsJson } from "../client/plain-json.js";
+import { REPLY_LIMITS } from "../client/reply.js";
 import type { Delivery, Report } from "../client/reports.js";
 import { unreadable } from "../client/request.js";
 import { type Ask, type Reply, type Transport, unanswered } from "../client/transport.js";
@@ -10,15 +12,14 @@ import { refusalFor } from "../operations/index.js";
 import { conformTo } from "../protocol/conform.js";
 import type { Decision } from "../protocol/decision.js";
 import { sha256 } from "../protocol/digest.js";
-import type { Json } from "../protocol/json.js";
 import { watchLoad } from "../protocol/pause.js";
 import { RunReport } from "../protocol/run.js";
-import { parseStrictJson } from "../protocol/strict-json.js";
+import { stringifyStrictJson } from "../protocol/strict-json.js";
 import type { Engine } from "./engine.js";
 
 const asReport = conformTo(RunReport);
 
-/** Takes a client's questions to an engine in the same process. Neither side gets hold of the other's objects. */
+/** Takes a client's questions to an engine in the same process. */
 export class EmbeddedTransport implements Transport {
   private readonly engine: Engine;
   private readonly caller: Principal;
@@ -35,14 +36,14 @@ export class EmbeddedTransport implements Transport {
     return this.stopping.signal.aborted;
   }
 
-  async ask({ kind, body, deadline, signal, traceparent, followsUp }: Ask): Promise<Reply> {
+  async ask(ask: Ask): Promise<Reply> {
+    const { body, deadline, signal, traceparent, followsUp } = ask;
     const ended = (followsUp ? this.closing : this.stopping).signal;
     const abandoned = (): boolean => ended.aborted || signal?.aborted === true;
     if (abandoned()) return unanswered(undecided("aborted"), false);
-    const bytes = Buffer.from(JSON.stringify(body));
-    let copy: Json;
+    let text: string;
     try {
-      copy = parseStrictJson(bytes);
+      text = stringifyStrictJson(body);
     } catch (error) {
       return unanswered(unreadable(error), false);
     }
@@ -52,18 +53,24 @@ export class EmbeddedTransport implements Transport {
       deadline,
       traceId: traceIdOf(traceparent),
       caller: this.caller,
-      digest: sha256(bytes),
-      bytes: bytes.length,
+      digest: sha256(text),
+      bytes: text.length,
       abandoned,
       wasBusy: watchLoad(),
     };
-    const deciding =
-      kind === "batch"
-        ? this.engine.decideBatch(call, (copy as { requests: Json[] }).requests)
-        : this.engine.decide(call, copy, kind).then((decision) => [decision]);
-    const decisions = await this.unlessAborted(deciding, ended, signal);
-    if (decisions === undefined) return unanswered(undecided("aborted"), true);
-    return { kind: "decided", decisions: JSON.parse(JSON.stringify(decisions)) as Decision[], sentAt };
+    const deciding: Promise<Decision | Decision[]> =
+      ask.kind === "batch"
+        ? this.engine.decideBatch(call, ask.body.requests)
+        : this.engine.decide(call, body, ask.kind);
+    const decided = await this.unlessAborted(deciding, ended, signal);
+    if (decided === undefined) return unanswered(undecided("aborted"), true);
+    try {
+      // A reply can hold the policy's own defaults, which an action must not be able to change.
+      const copy = copyAsJson(Array.isArray(decided) ? decided : [decided], "reply", REPLY_LIMITS);
+      return { kind: "decided", decisions: copy as Decision[], sentAt };
+    } catch {
+      return unanswered(undecided("malformed_response"));
+    }
   }
 
   async report(report: Report): Promise<Delivery> {

@@ -19,7 +19,7 @@ const SLICE_MS = { least: 4, most: 20 };
 const FLOOD_MS = 1000;
 
 /** The share of its timeout that a call may wait. In a flood waiting longer would serve no more of them. */
-const PATIENCE = { atStart: 1 / 2, onArrival: 1 / 4, inFlood: 1 / 20, leastMs: 25 };
+const PATIENCE = { atStart: 3 / 4, onArrival: 1 / 2, inFlood: 1 / 10, leastMs: 25 };
 
 /** Large bodies are judged in slices. With more of them at once, all would end late. */
 const MAX_PAUSED = 2;

@@ -17,17 +17,33 @@ const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
 
 /** Parses JSON, refusing whatever two parsers could read differently. */
 export function parseStrictJson(bytes: Uint8Array, limits: JsonLimits = REQUEST_LIMITS): Json {
-  if (bytes.length > limits.maxBytes)
-    throw new JsonError(`The JSON is larger than ${limits.maxBytes} bytes.`);
+  checkSize(bytes.length, limits);
   const text = decode(bytes);
   const keysWritten = scan(text, limits.maxDepth);
   const value = parse(text);
   // JSON.parse keeps the last of two equal keys, so a duplicate shows as a key gone missing.
   if (countKeys(value) !== keysWritten) throw new JsonError("The JSON has an object with a duplicate key.");
+  checkStrings(text, value);
+  return value;
+}
+
+/** The text of a request, unless `parseStrictJson` would refuse it. */
+export function stringifyStrictJson(value: Json): string {
+  const text = JSON.stringify(value);
+  checkSize(Buffer.byteLength(text), REQUEST_LIMITS);
+  scan(text, REQUEST_LIMITS.maxDepth);
+  checkStrings(text, value);
+  return text;
+}
+
+function checkSize(bytes: number, { maxBytes }: JsonLimits): void {
+  if (bytes > maxBytes) throw new JsonError(`The JSON is larger than ${maxBytes} bytes.`);
+}
+
+function checkStrings(text: string, value: Json): void {
   // Valid UTF-8 cannot hold a lone surrogate, so only an escape can bring one in.
   if (SURROGATE_ESCAPE.test(text) && !isWellFormed(value))
     throw new JsonError("The JSON has a string with a lone surrogate.");
-  return value;
 }
 
 function decode(bytes: Uint8Array): string {

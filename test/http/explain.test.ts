@@ -53,6 +53,8 @@ test("a server without credentials still asks for the admin token, and explains 
 
 test("it agrees with a decision, and neither commits nor records anything", async () => {
   let commit;
+  // A replica also notes what it enforces, whenever it likes.
+  const decisionCommits = () => commit.mock.calls.filter(([{ evenIfFull }]) => !evenIfFull);
   const service = await start({
     adapt: (resources) => ((commit = vi.spyOn(resources.store, "commit")), resources),
   });
@@ -71,14 +73,14 @@ test("it agrees with a decision, and neither commits nor records anything", asyn
     ask("unheard-of"),
   ];
   const explanations = await Promise.all(requests.map(service.explain));
-  expect(commit).not.toHaveBeenCalled();
+  expect(decisionCommits()).toEqual([]);
 
   for (const [index, request] of requests.entries()) {
     const { outcome, reason, policyVersion, obligations = [] } = await service.decide(request);
     expect(explanations[index]).toMatchObject({ outcome, reason, policyVersion, obligations });
     expect([...Value.Errors(Explanation, explanations[index])]).toEqual([]);
   }
-  expect(commit).toHaveBeenCalled();
+  expect(decisionCommits()).not.toEqual([]);
   expect((await service.trail()).filter(({ event }) => event === "decision")).toHaveLength(requests.length);
 });
 

@@ -124,7 +124,8 @@ export function countEvents(registry: Registry): EventMetrics {
     const { action, outcome, code, layer, failure } = event;
     outcomes.inc(code, outcome);
     decisions.inc(action !== undefined && declared.has(action) ? action : UNDECLARED, code);
-    duration.observe(event.elapsedMs / 1000);
+    // A call that was shed took no time, and would make a flood look quick.
+    if (event.requestDigest !== undefined || code !== "overloaded") duration.observe(event.elapsedMs / 1000);
     if (layer && failure) failures.inc({ layer, mode: failure });
     if (event.proposed) proposals.inc();
     if (event.degraded) degraded.inc();

@@ -45,6 +45,10 @@ async function underFlood(name, server, targets, seconds) {
       "  median ms to a refusal",
       refused.length > 0 ? figure(median(refused.map(({ ms }) => ms))) : "none",
     );
+    report(
+      "  share that found no connection",
+      figure(during.filter(({ code }) => code === "lost").length / during.length),
+    );
     judge("  blamed on a dependency", blamed.length, { atMost: 0 });
     judge("  share decided in time two seconds after", served(after) / after.length, { atLeast: 0.99 });
   }
@@ -65,7 +69,7 @@ const LARGE = 3.9e6;
 
 /** The reason code of the answer to `body`, of which only `sent` bytes come before `rest` resolves. */
 async function upload(server, body, sent = body.length, rest = Promise.resolve()) {
-  const socket = await socketTo(server);
+  const socket = socketTo(server);
   const answer = new Promise((resolve) => {
     socket.on("data", (text) => resolve(/"code":"(\w+)"/.exec(text)?.[1] ?? "unclear"));
     socket.on("error", () => resolve("hung up")).on("close", () => resolve("hung up"));
