@@ -1581,6 +1581,33 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+  /.well-known/jwks.json:
+    get:
+      operationId: getPermitKeys
+      summary: Give the public keys that permits are verified with
+      description: Needs no credential.
+      tags:
+        - Service
+      security: []
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/KeySet"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /whoami:
     get:
       operationId: getIdentity
@@ -1709,6 +1736,9 @@ components:
           type: array
           items:
             type: string
+        permit:
+          description: A JWT for the request's `audience`, if it named one.
+          type: string
     Approval:
       type: object
       required:
@@ -1959,6 +1989,10 @@ components:
           minLength: 1
           maxLength: 512
           type: string
+        audience:
+          minLength: 1
+          maxLength: 512
+          type: string
     Deny:
       type: object
       required:
@@ -2157,6 +2191,10 @@ components:
           minLength: 1
           maxLength: 512
           type: string
+        audience:
+          minLength: 1
+          maxLength: 512
+          type: string
         result: {}
         caller:
           additionalProperties: false
@@ -2338,6 +2376,17 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Obligation"
+        permit:
+          description: What an allow's permit would say. An explanation signs none.
+          type: object
+          required:
+            - audience
+            - argsDigest
+          properties:
+            audience:
+              type: string
+            argsDigest:
+              type: string
     Identity:
       type: object
       required:
@@ -2381,6 +2430,7 @@ components:
                 - audit_unavailable
                 - policy_unavailable
                 - redaction_failed
+                - permit_unavailable
                 - obligation_unsupported
                 - deadline_exceeded
                 - overloaded
@@ -2404,6 +2454,37 @@ components:
         retryAfterMs:
           description: Present only where waiting could help.
           type: integer
+    KeySet:
+      description: An RFC 7517 key set. The first key is the one that signs.
+      type: object
+      required:
+        - keys
+      properties:
+        keys:
+          type: array
+          items:
+            type: object
+            required:
+              - kty
+              - crv
+              - x
+              - kid
+              - alg
+              - use
+            properties:
+              kty:
+                type: string
+              crv:
+                type: string
+              x:
+                type: string
+              kid:
+                description: The key's RFC 7638 thumbprint.
+                type: string
+              alg:
+                type: string
+              use:
+                type: string
     Liveness:
       type: object
       required:
@@ -2726,6 +2807,10 @@ components:
             maxLength: 512
             type: string
         requestId:
+          minLength: 1
+          maxLength: 512
+          type: string
+        audience:
           minLength: 1
           maxLength: 512
           type: string

@@ -4,17 +4,18 @@ import { askEarly, type Continuation } from "./early-call.js";
 import { checkOptions } from "./options.js";
 import {
   type Body,
-  copyTool,
+  copyWith,
   guardCall,
   outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
+  withPermit,
 } from "./tool-call.js";
 
 export type { CallResult } from "./options.js";
-export { GuardError } from "./tool-call.js";
+export { GuardError, permitOf } from "./tool-call.js";
 
 // Not by its name, which takes a type argument in version 7 and none in version 6.
 type Execution = Parameters<NonNullable<Tool["execute"]>>[1];
@@ -60,8 +61,8 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
 
   const run = async (input: Input, runtime: Execution, show?: Show): Promise<unknown> => {
     const signal = runtime.abortSignal;
-    const body: Body = (args, held) =>
-      lastOutput(execute.call(tool, args, runtime), held ? undefined : show, signal);
+    const body: Body = (args, held, permit) =>
+      lastOutput(execute.call(tool, args, withPermit(runtime, permit)), held ? undefined : show, signal);
     const early = asked.get(input);
     asked.delete(input);
     const ending = outputOf(
@@ -72,7 +73,7 @@ function guardTool(name: string, tool: Tool, options: GuardToolsOptions): Tool {
     return ending.output;
   };
 
-  return copyTool(tool, {
+  return copyWith(tool, {
     execute: types.isGeneratorFunction(execute)
       ? streaming(run)
       : (input: Input, runtime: Runtime) => run(input, runtime),

@@ -34,9 +34,9 @@ export async function askEarly<Runtime>(
       allowed.resolve("held");
       return executed.promise;
     },
-    body(args, held) {
+    body(...given) {
       started = true;
-      return body(args, held);
+      return body(...given);
     },
   });
 

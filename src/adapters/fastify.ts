@@ -19,6 +19,10 @@ declare module "fastify" {
     /** How the route is put to the policy, or `false` for one that is deliberately left unguarded. */
     failshut?: RouteMapping | false;
   }
+  interface FastifyRequest {
+    /** For the handler to pass on, if the route names an `audience`. */
+    permit?: string;
+  }
 }
 
 /** Marks the config of a route whose handler is wrapped. */

@@ -5,17 +5,18 @@ import type { PendingApproval } from "../client/index.js";
 import { checkOptions } from "./options.js";
 import {
   type Body,
-  copyTool,
+  copyWith,
   guardCall,
   outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
+  withPermit,
 } from "./tool-call.js";
 
 export type { CallResult } from "./options.js";
-export { GuardError } from "./tool-call.js";
+export { GuardError, permitOf } from "./tool-call.js";
 
 type Runtime = ToolRunnableConfig & { interrupt?: (value: ApprovalInterrupt) => unknown };
 
@@ -63,9 +64,13 @@ function guardTool(tool: ToolInternals, options: GuardToolsOptions): ToolInterna
     const id = toolCall?.id;
     const takesText = typeof input !== "object";
     let graphSignal: { error: unknown } | undefined;
-    const body: Body = async (args, held) => {
+    const body: Body = async (args, held, permit) => {
       try {
-        const returned = await tool._call(takesText ? args.input : args, manager, runtime);
+        const returned = await tool._call(
+          takesText ? args.input : args,
+          manager,
+          withPermit(runtime, permit),
+        );
         return await finalResult(returned, held ? undefined : manager, signal);
       } catch (error) {
         if (isGraphSignal(error)) graphSignal = { error };
@@ -98,7 +103,7 @@ function guardTool(tool: ToolInternals, options: GuardToolsOptions): ToolInterna
     return paired ? [message, undefined] : message;
   }
 
-  return copyTool(tool, { _call, ...("func" in tool && { func: _call }) });
+  return copyWith(tool, { _call, ...("func" in tool && { func: _call }) });
 }
 
 function checkTool(tool: ToolInternals): void {

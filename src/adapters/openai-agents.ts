@@ -15,17 +15,18 @@ import { askEarly, type Continuation } from "./early-call.js";
 import { checkOptions } from "./options.js";
 import {
   type Body,
-  copyTool,
+  copyWith,
   guardCall,
   outputOf,
   pauses,
   type ToolCall,
   type ToolOptions,
   unguardable,
+  withPermit,
 } from "./tool-call.js";
 
 export type { CallResult } from "./options.js";
-export { GuardError } from "./tool-call.js";
+export { GuardError, permitOf } from "./tool-call.js";
 
 type Args = Record<string, unknown>;
 
@@ -70,9 +71,14 @@ function guardTool(tool: FunctionTool, options: GuardToolsOptions): FunctionTool
       setFunctionToolPreparedInput(details, prepared);
       return tool.invoke(runtime, input, details);
     }
-    const body: Body = (args) => {
+    const body: Body = (args, _held, permit) => {
       const result = { success: true, value: args } as const;
-      return invokeOrThrow(tool, runtime, { ...prepared, input: JSON.stringify(args), result }, details);
+      return invokeOrThrow(
+        tool,
+        runtime,
+        { ...prepared, input: JSON.stringify(args), result },
+        withPermit(details, permit),
+      );
     };
     const { signal, toolCall } = details;
     const call = { name, args: prepared.result.value as Args, id: toolCall?.callId, runtime };
@@ -89,7 +95,7 @@ function guardTool(tool: FunctionTool, options: GuardToolsOptions): FunctionTool
   };
 
   const decidesApproval = pauses(options) || hasDynamicFunctionToolApprovalPolicy(tool);
-  return copyTool(tool, { invoke, ...(decidesApproval && { needsApproval }) });
+  return copyWith(tool, { invoke, ...(decidesApproval && { needsApproval }) });
 }
 
 function checkTool(tool: FunctionTool): void {

@@ -15,6 +15,8 @@ export interface RequestParts<Call> {
   context?: PerCall<Call, object | undefined>;
   /** Names one intended execution, in place of the adapter's own choice. */
   runKey?: PerCall<Call, string | undefined>;
+  /** The service that will check the call. The action is then handed a permit for it. */
+  audience?: PerCall<Call, string | undefined>;
 }
 
 /** Rejects if one of the host's functions does. */
@@ -24,12 +26,13 @@ export async function resolveParts<Call>(
 ): Promise<Omit<DecisionRequest, "action" | "args">> {
   const resolve = async <Value>(part: PerCall<Call, Value>): Promise<Value> =>
     typeof part === "function" ? (part as (call: Call) => Value)(call) : part;
-  const [subject, session, resource, context, runKey] = await Promise.all([
+  const [subject, session, resource, context, runKey, audience] = await Promise.all([
     resolve(parts.subject),
     resolve(parts.session),
     resolve(parts.resource),
     resolve(parts.context),
     resolve(parts.runKey),
+    resolve(parts.audience),
   ]);
   return {
     subject: typeof subject === "string" ? { id: subject } : subject,
@@ -37,6 +40,7 @@ export async function resolveParts<Call>(
     resource,
     context,
     runKey,
+    audience,
   };
 }
 

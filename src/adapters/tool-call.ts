@@ -31,7 +31,7 @@ export interface ToolOptions<Runtime> extends AdapterOptions<ToolCall<Runtime>> 
 }
 
 /** The tool's own code. While `held`, it must show nobody anything but what it returns. */
-export type Body = (args: Record<string, unknown>, held: boolean) => unknown;
+export type Body = (args: Record<string, unknown>, held: boolean, permit: string | undefined) => unknown;
 
 export interface Dispatch {
   body: Body;
@@ -62,7 +62,7 @@ export async function attempt<Runtime>(
   }
   return gate.guard(
     { ...parts, action: prefix + call.name, args: call.args as JsonObject },
-    (args, { decision }) => body(args, holdsResult(decision)),
+    (args, { decision, permit }) => body(args, holdsResult(decision), permit),
     {
       signal,
       startWhen,
@@ -115,10 +115,20 @@ export function outputOf(
   return { kind: "error", error: new GuardError(result) };
 }
 
+/** What the framework hands a tool besides its arguments, with the call's permit if it has one. */
+export function withPermit<Runtime extends object>(runtime: Runtime, permit: string | undefined): Runtime {
+  return permit === undefined ? runtime : copyWith(runtime, { permit });
+}
+
+/** The permit of a guarded tool's call, from the last parameter that the framework gives the tool. */
+export function permitOf(runtime: object | undefined): string | undefined {
+  return (Object(runtime) as { permit?: string }).permit;
+}
+
 /** A copy with some members replaced. It keeps the class and the hidden members that frameworks go by. */
-export function copyTool<Tool extends object>(tool: Tool, replacements: object): Tool {
-  return Object.create(Object.getPrototypeOf(tool) as object | null, {
-    ...Object.getOwnPropertyDescriptors(tool),
+export function copyWith<T extends object>(original: T, replacements: object): T {
+  return Object.create(Object.getPrototypeOf(original) as object | null, {
+    ...Object.getOwnPropertyDescriptors(original),
     ...Object.getOwnPropertyDescriptors(replacements),
-  }) as Tool;
+  }) as T;
 }

@@ -44,6 +44,8 @@ export interface DecisionEvent extends DecisionDetail {
   readonly session: string | undefined;
   readonly runKey: string | undefined;
   readonly requestId: string | undefined;
+  /** Whom a permit was asked for. The permit itself is never on the trail. */
+  readonly audience: string | undefined;
   readonly outcome: Outcome;
   readonly code: ReasonCode;
   readonly policyVersion: string | undefined;

@@ -3,6 +3,7 @@ import { Checker } from "../checks/index.js";
 import { localCall, phaseIn } from "../decide/index.js";
 import { Engine } from "../engine/engine.js";
 import { actingAs, LOCAL_CALLER } from "../identity/index.js";
+import { THROWAWAY_SIGNER } from "../identity/permit-keys.js";
 import type { Policy } from "../policy/index.js";
 import type { Decision } from "../protocol/decision.js";
 import type { ExplainRequest, Explanation } from "../protocol/explanation.js";
@@ -22,6 +23,7 @@ export async function decideOnce(
       catalog: { policies: { active: policy, shadow: undefined } },
       store,
       checker,
+      signer: THROWAWAY_SIGNER,
       journal: new Journal(undefined),
       roster: { recall: () => undefined },
       clock: Date.now,

@@ -47,7 +47,7 @@ function oneLine(source: string, max: number): string {
 
 function notesOn(explanation: Explanation): [label: string, text: string][] {
   const { decidedBy, cause, checks, degraded, session, emergencies } = explanation;
-  const { approvals, charges, redactedBy, obligations } = explanation;
+  const { approvals, charges, redactedBy, obligations, permit } = explanation;
   const notes = {
     "Decided by": [decidedBy.join(", ")],
     Cause: [cause ?? ""],
@@ -65,6 +65,7 @@ function notesOn(explanation: Explanation): [label: string, text: string][] {
     }),
     "Redacted by": [redactedBy.join(", ")],
     Obligation: obligations.map((obligation) => JSON.stringify(obligation)),
+    Permit: permit ? [`for ${permit.audience}, with args digest ${permit.argsDigest}`] : [],
   };
   return Object.entries(notes).flatMap(([label, texts]) =>
     texts.filter(Boolean).map((text): [string, string] => [label, text]),

@@ -8,6 +8,8 @@ export interface ActionContext {
   /** The caller's signal, or one that never aborts. */
   signal: AbortSignal;
   decision: Allow;
+  /** For the tool to verify, if the request named an `audience`. */
+  permit: string | undefined;
 }
 
 /** The protected work. It must use these args: they are the ones that were checked. */

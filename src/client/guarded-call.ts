@@ -119,7 +119,8 @@ export class GuardedCall<Args extends object, Substitute> {
     const holdsResult = allow.obligations.some(({ type }) => type === "check_result");
     // The result is checked with the args that ran, whatever the action does to its own.
     if (holdsResult) this.#request.args &&= structuredClone(args);
-    return { args: args as Args, context: contextFor(allow, this.#options.signal), holdsResult };
+    const context = Object.assign(contextFor(allow, this.#options.signal), { permit: allow.permit });
+    return { args: args as Args, context, holdsResult };
   }
 
   /** What a throw means for the run. */

@@ -38,12 +38,19 @@ export function createObserver({ onDecision, metrics }: ClientOptions): Observer
     decided(decision, request) {
       const { outcome, reason } = decision;
       decisions?.({ outcome, reason: Object.hasOwn(REASONS[outcome], reason.code) ? reason.code : "other" });
-      if (onDecision) notify(() => onDecision(structuredClone(decision), request));
+      if (onDecision) notify(() => onDecision(withoutPermit(decision), request));
     },
     guarded: (status) => guards?.({ status }),
     fellBack: (result) => fallbacks?.({ result }),
     droppedReport: () => droppedReports?.({}),
   };
+}
+
+/** A copy to log. Its allow may yet be taken back, and whoever held the permit could still act. */
+function withoutPermit(decision: Decision): Decision {
+  const copy = structuredClone(decision);
+  if (copy.outcome === "allow") delete copy.permit;
+  return copy;
 }
 
 function registerCounter(

@@ -14,7 +14,7 @@ export interface ClientOptions {
   timeoutMs?: number;
   /** PEM certificates to trust in place of the public authorities. */
   ca?: string | Buffer | (string | Buffer)[];
-  /** Sees every decision, also those that the client made itself. It can change none of them. */
+  /** Sees every decision, also those that the client made itself, but no permit. It can change none of them. */
   onDecision?: (decision: Decision, request: DecisionRequest) => unknown;
   /** A prom-client registry to hold the `failshut_client_*` counters. */
   metrics?: Pick<Registry, "getSingleMetric" | "registerMetric">;
@@ -94,6 +94,7 @@ function readUrl(given: string | URL): URL {
   return url;
 }
 
-function demand(condition: boolean, message: string): asserts condition {
+/** Throws a TypeError for a bad option. */
+export function demand(condition: boolean, message: string): asserts condition {
   if (!condition) throw new TypeError(message);
 }

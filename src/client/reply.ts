@@ -43,6 +43,7 @@ function isDecision(value: JsonObject, digest: string): boolean {
     optional(value.run, isRun) &&
     optional(value.degraded, (checks) => Array.isArray(checks) && checks.every(isText));
   if (!wellFormed) return false;
+  if (value.permit !== undefined && value.outcome !== "allow") return false;
   const answers = requestDigest === digest && isText(value.policyVersion);
   switch (value.outcome) {
     case "allow":
@@ -51,6 +52,7 @@ function isDecision(value: JsonObject, digest: string): boolean {
         !isOneOf(reason.code, NOT_ALLOWING) &&
         optional(value.validForMs, isDuration) &&
         optional(value.obligations, areObligations) &&
+        optional(value.permit, isText) &&
         optional(value.consequence, (consequence) => isOneOf(consequence, CONSEQUENCES))
       );
     case "deny":

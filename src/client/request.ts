@@ -17,6 +17,8 @@ export interface DecisionRequest<Args extends object = object> {
   runKey?: string;
   /** The obligations that the caller honours. `guard` honours all of them, unless this lists fewer. */
   accepts?: readonly string[];
+  /** The tool that will check the call. An allow then carries a `permit` for it. */
+  audience?: string;
   /** Unique for each attempt. Give one to `decide` in order to `report` on it; `guard` makes its own. */
   requestId?: string;
 }

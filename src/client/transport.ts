@@ -71,6 +71,8 @@ export function answerTo(ask: Ask, reply: Reply, index = 0): Answer {
   const decision = reply.decisions[index] ?? undecided("malformed_response");
   if (decision.outcome !== "allow") return refusal(decision, isUndecided(decision, FAILED_MIDWAY));
   if (!canHonour(decision, ask, index)) return refusal(undecided("obligation_unsupported"), true);
+  if (ask.kind !== "result" && requestAt(ask, index)?.audience !== undefined && !decision.permit)
+    return refusal(undecided("malformed_response"), true);
   const staleAt = Math.min(ask.deadline, reply.sentAt + decision.validForMs);
   // After a stall of the event loop, a late reply is handled before the timer that should have refused it.
   if (performance.now() >= staleAt) return refusal(undecided("timeout"), true);
@@ -80,10 +82,14 @@ export function answerTo(ask: Ask, reply: Reply, index = 0): Answer {
 /** Whether each obligation of an allow is both known here and accepted by the caller. */
 function canHonour({ obligations }: Allow, ask: Ask, index: number): boolean {
   if (ask.kind === "result") return obligations.every(({ type }) => RESULT_OBLIGATIONS.includes(type));
-  const accepted: Json | undefined = (ask.kind === "batch" ? ask.body.requests[index] : ask.body)?.accepts;
+  const accepted: Json | undefined = requestAt(ask, index)?.accepts;
   return obligations.every(
     ({ type }) => ACTION_OBLIGATIONS.includes(type) && Array.isArray(accepted) && accepted.includes(type),
   );
+}
+
+function requestAt(ask: Ask, index: number): Snapshot | undefined {
+  return ask.kind === "batch" ? ask.body.requests[index] : ask.body;
 }
 
 function refusal(decision: Exclude<Decision, Allow>, mayHaveCommitted: boolean): Answer {

@@ -1,5 +1,5 @@
 import { DEFAULT_VALID_FOR_MS } from "../protocol/constants.js";
-import type { Obligation, PendingApproval } from "../protocol/decision.js";
+import type { Allow, Obligation, PendingApproval } from "../protocol/decision.js";
 import { REASONS } from "../protocol/reasons.js";
 import { timestamp } from "../protocol/timestamp.js";
 import { MISSING, type Plan, planOf, scoresOf, type ValidRequest } from "../rules/index.js";
@@ -20,6 +20,7 @@ import { type AcceptedCall, cutoffOf, isOverdue } from "./call.js";
 import { emergenciesIn, merged, type Passed } from "./evaluate.js";
 import { failureBehind, type Gathered } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import { audienceOf, signPermit } from "./permit.js";
 
 /** Something that was read has changed since, so the request must be evaluated again. */
 export interface Conflict {
@@ -30,7 +31,7 @@ export interface Conflict {
   readonly otherwise: Stop;
 }
 
-/** All that stands between the rules and an allow: the approval, the obligations, and the one atomic commit. */
+/** All that stands between the rules and an allow: the approval, the obligations, the permit, the one atomic commit. */
 export async function commit(
   parts: Parts,
   call: AcceptedCall,
@@ -54,6 +55,16 @@ export async function commit(
     if (unsupported) return indeterminate("obligation_unsupported", { cause: unsupported });
     if (!journal.healthy) return failed("trail", "unavailable");
 
+    // Signed first: a failure then has nothing to give back, and every look at the clock and the emergencies follows it.
+    const { sent } = request;
+    const audience = audienceOf(sent);
+    const validForMs = validityUnder(grant);
+    const permit =
+      audience === undefined
+        ? undefined
+        : await signPermit(parts, call, { id, audience, sent, obligations, validForMs });
+    if (typeof permit === "object") return permit;
+
     const conditions = conditionsOf(gathered);
     const writes =
       grant !== undefined || plan.run !== undefined || plan.session !== undefined || plan.charges.length > 0;
@@ -72,7 +83,7 @@ export async function commit(
         : ledger.confirm(conditions, plan.session, deadline));
       if (result.status !== "committed") return notCommitted(result);
     }
-    return allow(passed, plan, grant, obligations, taken, confirmedAt);
+    return allow(passed, plan, grant, { validForMs, obligations, permit }, taken, confirmedAt);
   } catch (error) {
     return { ...commitFailure(error), taken };
   }
@@ -83,30 +94,35 @@ export function isStale(askedAt: number): boolean {
   return performance.now() - askedAt >= READING_LASTS_MS;
 }
 
+function validityUnder(grant: Grant | undefined): number {
+  const grantLeftMs = grant ? Math.floor(grant.expiresAt - grant.moment.now) : Infinity;
+  return Math.min(DEFAULT_VALID_FOR_MS, grantLeftMs);
+}
+
 /** The only place that makes an allow. */
 function allow(
   passed: Passed,
   { run, charges }: Plan,
   grant: Grant | undefined,
-  obligations: Obligation[],
+  { validForMs, obligations, permit }: Pick<Allow, "validForMs" | "obligations" | "permit">,
   taken: Attempt | undefined,
   confirmedAt: number,
 ): Allowed {
   const { request, facts } = passed.original;
   const code = grant ? "approved" : "allowed";
   const degraded = merged(passed, "degraded");
-  const grantLeftMs = grant ? Math.floor(grant.expiresAt - grant.moment.now) : Infinity;
   return {
     kind: "allow",
     reply: {
       outcome: "allow",
       reason: { code, message: REASONS.allow[code] },
-      validForMs: Math.min(DEFAULT_VALID_FOR_MS, grantLeftMs),
+      validForMs,
       obligations,
       consequence: request.action.consequence,
       approval: grant && { id: grant.approval, expiresAt: timestamp(grant.expiresAt) },
       run: run && { id: run.id, status: "running" },
       degraded,
+      permit,
     },
     detail: {
       rules: merged(passed, "rules"),

@@ -35,7 +35,7 @@ export async function decide(
 
   for (const body of bodies) {
     const id = randomUUID();
-    const request = validate(policy, call, body, phase);
+    const request = validate(parts, policy, call, body, phase);
     let gathered: Gathered | undefined;
     const answer = await repeatOnConflict(parts, call, async () => {
       if (request.kind === "invalid") return request.stop;

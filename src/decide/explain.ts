@@ -16,6 +16,7 @@ import { firstUnsupported, obligationsOf, pendingReason } from "./commit.js";
 import { evaluateRules, merged, type Passed, redact, redactedForm } from "./evaluate.js";
 import { gatherFacts } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import { argsDigestOf, audienceOf } from "./permit.js";
 import { type PhaseName, validate } from "./validate.js";
 
 type Findings = Pick<Explanation, "outcome" | "reason"> & Partial<Explanation>;
@@ -28,7 +29,7 @@ export async function explain(
   phase: PhaseName,
 ): Promise<Explanation> {
   const policy = parts.catalog.policies.active;
-  const request = validate(policy, call, body, phase);
+  const request = validate(parts, policy, call, body, phase);
   const { outcome, reason, ...found } =
     request.kind === "invalid"
       ? stoppedBy(request.stop)
@@ -82,6 +83,8 @@ function passedOn(passed: Passed): Findings {
   );
   const obligations = obligationsOf(passed);
   const unsupported = firstUnsupported(original.request, obligations);
+  const { sent } = original.request;
+  const audience = unsupported ? undefined : audienceOf(sent);
   const terms = {
     decidedBy: merged(passed, "rules") ?? [],
     degraded: merged(passed, "degraded") ?? [],
@@ -99,6 +102,7 @@ function passedOn(passed: Passed): Findings {
     })),
     redactedBy: original.verdict.redact.map(({ id }) => id),
     obligations: unsupported ? [] : obligations,
+    permit: audience === undefined ? undefined : { audience, argsDigest: argsDigestOf(sent, obligations) },
   };
   if (needs.size > 0) return { outcome: "pending_approval", reason: pendingReason(passed), ...terms };
   if (!unsupported)

@@ -30,6 +30,7 @@ export type Layer =
   | "facts"
   | "rules"
   | "redaction"
+  | "permit"
   | "commit"
   | "trail"
   | "observers"
@@ -123,6 +124,17 @@ export const FAILURES = {
       when: "The redacted form breaks the schema, or still holds something.",
     },
     unavailable: { code: "redaction_failed", when: "The redacted text cannot be searched again." },
+  },
+  permit: {
+    throws: { code: "permit_unavailable", when: "Signing fails." },
+    late: { code: "deadline_exceeded", when: "The caller's time runs out while the permit is signed." },
+    malformed: {
+      unaffected: "The last good keys stay in force. The failed reload is logged and counted.",
+    },
+    unavailable: {
+      code: "permit_unavailable",
+      when: "The request names an `audience`, and the service has no key.",
+    },
   },
   commit: {
     throws: {

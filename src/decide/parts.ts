@@ -1,12 +1,14 @@
 import type { Journal } from "../audit/journal.js";
 import type { Policies } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
+import type { Signer } from "../identity/index.js";
 import type { Ledger, Store } from "../state/index.js";
 import type { Queues } from "./queues.js";
 import type { Releases } from "./releases.js";
 
 /** What a decision works with. An engine holds one set. */
 export interface Parts {
+  readonly team: string;
   readonly catalog: { readonly policies: Policies };
   readonly checker: Pick<Checker, "run">;
   readonly store: Store;
@@ -14,6 +16,8 @@ export interface Parts {
   readonly releases: Releases;
   readonly queues: Queues;
   readonly journal: Journal;
+  /** Without one, a request for a permit is indeterminate. */
+  readonly signer: Signer | undefined;
   /** The time that conditions see as `now`. */
   readonly clock: () => number;
 }

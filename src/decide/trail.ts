@@ -10,6 +10,7 @@ import { evaluateRules } from "./evaluate.js";
 import { readEmergencies } from "./facts/emergencies.js";
 import type { Gathered } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import { audienceOf } from "./permit.js";
 import type { InvalidRequest } from "./validate.js";
 
 /** A decision that has not been sent. */
@@ -151,6 +152,7 @@ export function reply(call: Call, { id, policy, answer }: Draft): Decision {
     approval: told.approval,
     run: told.run,
     degraded: told.degraded,
+    permit: told.permit,
     retryAfterMs: told.retryAfterMs,
     policyVersion: policy?.version,
     requestDigest: call.digest,
@@ -176,6 +178,7 @@ export function lineOf(
     session: sent?.session,
     runKey: sent?.runKey,
     requestId: sent?.requestId,
+    audience: sent && audienceOf(sent),
     outcome: answer.reply.outcome,
     code: answer.reply.reason.code,
     policyVersion: policy?.version,

@@ -7,6 +7,8 @@ import { DecisionRequest, ResultRequest } from "../protocol/request.js";
 import type { ValidRequest } from "../rules/index.js";
 import { denied, failed, orStop, type Stop, thrown } from "./answer.js";
 import { type AcceptedCall, isOverdue } from "./call.js";
+import type { Parts } from "./parts.js";
+import { audienceOf, NO_KEY } from "./permit.js";
 
 /** Whether a caller asks to act, or to release the result of having acted. */
 export type PhaseName = "request" | "result";
@@ -31,6 +33,7 @@ const SHAPES = { request: conformTo(DecisionRequest), result: conformTo(ResultRe
 
 /** Checks a body's shape, that its caller may speak for its subject, and its action and arguments. */
 export function validate(
+  { signer }: Pick<Parts, "signer">,
   policy: Policy | undefined,
   call: AcceptedCall,
   body: Json,
@@ -46,6 +49,8 @@ export function validate(
     if (isOverdue(call)) return failed("request", "late");
     if (!call.caller.maySpeakFor(sent.subject.id))
       return failed("credentials", "unavailable", { cause: "the credential may not speak for this subject" });
+    // Now, so that no reviewer is asked for what could never be allowed.
+    if (signer === undefined && audienceOf(sent) !== undefined) return NO_KEY;
     return policy ? checkAction(policy, call.caller, sent) : failed("policy", "unavailable");
   });
   if (checked.kind === "stop") return { kind: "invalid", sent, stop: checked };

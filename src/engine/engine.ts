@@ -16,6 +16,7 @@ import {
 import { Approvals } from "../operations/approvals.js";
 import { Emergencies } from "../operations/emergencies.js";
 import { Runs } from "../operations/runs.js";
+import { DEFAULT_TEAM } from "../protocol/constants.js";
 import type { Decision } from "../protocol/decision.js";
 import type { Explanation } from "../protocol/explanation.js";
 import type { Json } from "../protocol/json.js";
@@ -32,6 +33,8 @@ import {
 export interface EngineParts extends Pick<Parts, "catalog" | "checker" | "store" | "clock"> {
   readonly journal: Journal;
   readonly roster: Roster;
+  readonly team?: string;
+  readonly signer?: Parts["signer"];
 }
 
 /** One policy with its store and trail. The server, an embedding program and policy tests all decide through one. */
@@ -43,7 +46,7 @@ export class Engine {
   private readonly shedding: Shedding;
   private readonly parts: Parts & { readonly shadow: Shadow };
 
-  constructor({ catalog, checker, store, clock, journal, roster }: EngineParts) {
+  constructor({ catalog, checker, store, clock, journal, roster, team = DEFAULT_TEAM, signer }: EngineParts) {
     const receipts = new Receipts(store);
     this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
     this.runs = new Runs(new RunRecords(store), receipts, journal);
@@ -51,6 +54,8 @@ export class Engine {
     this.shadow = new Shadow(journal, clock);
     this.shedding = new Shedding({ catalog, journal });
     this.parts = {
+      team,
+      signer,
       catalog,
       checker,
       store,

@@ -11,6 +11,7 @@ import { ExplainRequest, type Explanation } from "../protocol/explanation.js";
 import { describeFault } from "../protocol/fault.js";
 import { Refusal } from "../protocol/refusal.js";
 import { Resolution, type Run, type RunPage } from "../protocol/run.js";
+import type { KeySet } from "../protocol/service.js";
 import { EmbeddedTransport } from "./embedded.js";
 import { Engine } from "./engine.js";
 import { type CatalogSettings, openCatalog } from "./open-catalog.js";
@@ -53,6 +54,8 @@ export interface EmbeddedEngine extends Client {
   };
   /** What every rule makes of a request. It commits nothing, so its `allow` is no leave to act. */
   explain(request: ExplainRequest): Promise<Explanation>;
+  /** The public keys of `permitKey`, for a verifier's `keys`. */
+  permitKeys(): KeySet;
 }
 
 /** Every option, so that one which is misspelt is refused rather than a floor or a trail left out. */
@@ -67,6 +70,8 @@ const DEFAULTS = {
   oidcRolesClaim: "roles",
   oidcSubjectsClaim: undefined,
   oidcJwksUrl: undefined,
+  permitKey: undefined,
+  publicUrl: undefined,
   redis: undefined,
   namespace: "default",
   redisEpoch: undefined,
@@ -112,7 +117,7 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
   const caller = options.caller ? actingAs(options.caller) : LOCAL_CALLER;
 
   const resources = await openResources(settings, log);
-  const { directory, store, trail, checker } = resources;
+  const { directory, signer, store, trail, checker } = resources;
   const journal = new Journal(trail, [], (error) =>
     log.error({ cause: describeFault(error) }, "The engine failed."),
   );
@@ -122,7 +127,7 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
       throw error;
     },
   );
-  const engine = new Engine({ catalog, checker, store, journal, roster: directory, clock: Date.now });
+  const engine = new Engine({ catalog, checker, store, journal, signer, roster: directory, clock: Date.now });
   const transport = new EmbeddedTransport(engine, caller);
   const client = clientOver(transport, shared);
 
@@ -163,6 +168,7 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
       const { caller: named, ...body } = asExplainRequest(JSON.parse(JSON.stringify(request)));
       return engine.explain(localCall(named ? actingAs(named) : caller, body), body, phaseIn(body));
     },
+    permitKeys: () => signer?.keySet ?? { keys: [] },
     close: () => (closing ??= close()),
   };
 }

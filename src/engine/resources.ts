@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
 import { type Directory, openDirectory } from "../identity/index.js";
+import type { PermitKeys } from "../identity/permit-keys.js";
 import type { RootStore } from "../state/index.js";
 import { type Retention, retentionOf } from "../state/retention.js";
 import { MemoryStore } from "../state/store/memory-store.js";
@@ -20,6 +21,11 @@ export interface ResourceSettings extends Partial<Retention> {
   readonly oidcRolesClaim: string;
   readonly oidcSubjectsClaim?: string;
   readonly oidcJwksUrl?: string;
+
+  /** Files of Ed25519 keys. The first key signs permits. */
+  readonly permitKey?: string | readonly string[];
+  /** Where others reach the service. It is a permit's `iss`. */
+  readonly publicUrl?: string;
 
   readonly redis?: string;
   readonly namespace: string;
@@ -42,6 +48,7 @@ export interface ResourceSettings extends Partial<Retention> {
 /** What an engine needs from outside itself. */
 export interface Resources {
   readonly directory: Directory;
+  readonly signer: PermitKeys | undefined;
   readonly store: RootStore;
   readonly trail: Trail | undefined;
   readonly checker: Pick<Checker, "prepare" | "run" | "close">;
@@ -51,23 +58,27 @@ export interface Resources {
 export async function openResources(
   settings: ResourceSettings,
   log: Log,
-  onCredentialsReload: (ok: boolean) => void = () => {},
+  onReload: (source: "credentials" | "permit_key", ok: boolean) => void = () => {},
 ): Promise<Resources> {
-  const directory = await openCredentials(settings, log, onCredentialsReload);
+  const directory = await openCredentials(settings, log, (ok) => onReload("credentials", ok));
+  let signer: PermitKeys | undefined;
   let store: RootStore | undefined;
   try {
+    signer = await openPermitKeys(settings, log, (ok) => onReload("permit_key", ok));
     store = await openStore(settings, log);
     const trail = await openAudit(settings, log);
-    return { directory, store, trail, checker: new Checker(process.env) };
+    return { directory, signer, store, trail, checker: new Checker(process.env) };
   } catch (error) {
     directory.close();
+    signer?.close();
     await store?.close();
     throw error;
   }
 }
 
-export async function closeResources({ directory, store, trail, checker }: Resources): Promise<void> {
+export async function closeResources({ directory, signer, store, trail, checker }: Resources): Promise<void> {
   directory.close();
+  signer?.close();
   await Promise.all([trail?.close(), store.close(), checker.close()]);
 }
 
@@ -94,6 +105,24 @@ function openCredentials(
       );
     },
     onIssuerFailure: (cause) => log.error({ cause }, "The OIDC issuer's keys could not be fetched."),
+  });
+}
+
+async function openPermitKeys(
+  { permitKey, publicUrl }: ResourceSettings,
+  log: Log,
+  onReload: (ok: boolean) => void,
+): Promise<PermitKeys | undefined> {
+  if (permitKey === undefined) return undefined;
+  const { PermitKeys } = await import("../identity/permit-keys.js");
+  return PermitKeys.open({
+    files: [permitKey].flat(),
+    issuer: publicUrl,
+    onReload(cause) {
+      onReload(cause === undefined);
+      if (cause === undefined) log.info({}, "The permit keys were reloaded.");
+      else log.error({ cause }, "The permit keys did not load. The last good ones stay in force.");
+    },
   });
 }
 

@@ -1,11 +1,13 @@
 import type { Engine } from "../engine/engine.js";
 import type { Directory } from "../identity/index.js";
 import type { Operations } from "../operations/index.js";
+import type { KeySet } from "../protocol/service.js";
 import type { Admission, Share } from "./admission.js";
 
 /** All that the routes translate to. */
 export interface Services extends Operations {
   readonly directory: Directory;
+  readonly signer: { readonly keySet: KeySet } | undefined;
   readonly admission: Admission;
   readonly share: Share;
   readonly engine: Engine;

@@ -14,6 +14,7 @@ import {
 
 export type { ReloadResult } from "./credentials-file.js";
 export type { OidcOptions } from "./oidc.js";
+export type { Signer } from "./permit-keys.js";
 export { actingAs, LOCAL_ADMIN, LOCAL_CALLER, type Principal, type Role } from "./principal.js";
 export { newToken } from "./principal.js";
 

@@ -1,6 +1,7 @@
 // Apart from the schemas, so that the client can use these without loading TypeBox.
 
 export const DEFAULT_PORT = 7480;
+export const DEFAULT_TEAM = "default";
 
 export const TIMEOUT_HEADER = "failshut-timeout-ms";
 export const DEFAULT_TIMEOUT_MS = 1000;

@@ -40,6 +40,7 @@ export const Allow = Type.Object({
   approval: Type.Optional(ApprovalReference),
   run: Type.Optional(RunReference),
   degraded,
+  permit: Type.Optional(Type.String({ description: "A JWT for the request's `audience`, if it named one." })),
 });
 export type Allow = Static<typeof Allow>;
 

@@ -92,5 +92,11 @@ export const Explanation = Type.Object({
   ),
   redactedBy: Names("The checks whose findings are removed."),
   obligations: Type.Array(Obligation, { description: "What an allow would carry." }),
+  permit: Type.Optional(
+    Type.Object(
+      { audience: Type.String(), argsDigest: Type.String() },
+      { description: "What an allow's permit would say. An explanation signs none." },
+    ),
+  ),
 });
 export type Explanation = Static<typeof Explanation>;

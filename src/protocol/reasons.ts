@@ -23,6 +23,7 @@ export const REASONS = {
     audit_unavailable: "The decision could not be recorded.",
     policy_unavailable: "No policy is in force.",
     redaction_failed: "Sensitive content could not be removed.",
+    permit_unavailable: "A permit could not be signed.",
     obligation_unsupported: "The caller does not accept an obligation that this action carries.",
     deadline_exceeded: "No decision was reached in time.",
     overloaded: "The policy service is overloaded.",

@@ -28,6 +28,7 @@ export const DecisionRequest = Closed({
   runKey: Type.Optional(Name),
   accepts: Type.Optional(Type.Array(Name, { maxItems: 32, description: "Obligations the caller honours." })),
   requestId: Type.Optional(Name),
+  audience: Type.Optional(Name),
 });
 export type DecisionRequest = Static<typeof DecisionRequest>;
 

@@ -18,3 +18,20 @@ export const Identity = Type.Object({
   ),
 });
 export type Identity = Static<typeof Identity>;
+
+export const KeySet = Type.Object(
+  {
+    keys: Type.Array(
+      Type.Object({
+        kty: Type.String(),
+        crv: Type.String(),
+        x: Type.String(),
+        kid: Type.String({ description: "The key's RFC 7638 thumbprint." }),
+        alg: Type.String(),
+        use: Type.String(),
+      }),
+    ),
+  },
+  { description: "An RFC 7517 key set. The first key is the one that signs." },
+);
+export type KeySet = Static<typeof KeySet>;

@@ -28,7 +28,7 @@ export async function assemble(
   resources: Resources,
   { log, metrics, observers }: Surroundings,
 ): Promise<Assembly> {
-  const { directory, store, trail, checker } = resources;
+  const { directory, signer, store, trail, checker } = resources;
   const onFault = (error: unknown): void => log.error({ cause: describeFault(error) }, "The service failed.");
   const shadowReport = new ShadowReport();
   const listeners: Observer[] = [
@@ -50,9 +50,10 @@ export async function assemble(
   });
 
   const admission = new Admission(settings.maxInFlight);
-  const engine = new Engine({ catalog, checker, store, journal, roster: directory, clock: Date.now });
+  const engine = new Engine({ catalog, checker, store, journal, signer, roster: directory, clock: Date.now });
   const services = {
     directory,
+    signer,
     admission,
     share: new Share(),
     engine,
@@ -60,6 +61,7 @@ export async function assemble(
     metrics: metrics.expose({
       catalog,
       store,
+      signer,
       trail: journal,
       admission,
       engine,

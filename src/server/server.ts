@@ -32,7 +32,7 @@ export async function startServer(
   metrics.certificateExpiresAt = certificate?.expiresAt;
   let url = "";
   const webhook = await openWebhook(settings, log, metrics, () => settings.publicUrl ?? url);
-  const resources = adapt(await openResources(settings, log, (ok) => metrics.reloaded("credentials", ok)));
+  const resources = adapt(await openResources(settings, log, (source, ok) => metrics.reloaded(source, ok)));
   let assembly: Assembly | undefined;
 
   async function closeParts(): Promise<void> {

@@ -8,7 +8,6 @@ export interface Settings extends CatalogSettings, ResourceSettings {
   readonly port: number;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
-  readonly publicUrl?: string;
   readonly maxInFlight?: number;
   readonly drainDelay: number;
   readonly logLevel: string;

@@ -44,6 +44,8 @@ test.each([
   { obligations: [{ type: "check_result" }, { type: "check_result" }] },
   { consequence: "slight" },
   { run: true },
+  { permit: true },
+  { ...DENY, permit: "a.b.c" },
   { reason: "allowed" },
   { reason: { code: "denied_by_rule", message: "" } },
   { outcome: ["allow"] },
@@ -54,6 +56,13 @@ test.each([
   const decision = await gate.decide(REQUEST);
   expect(decision.reason.code).toBe("malformed_response");
   expect(Value.Check(Indeterminate, decision)).toBe(true);
+});
+
+test("an allow that lacks the permit that was asked for runs nothing", async () => {
+  const { gate } = await standIn();
+  const action = vi.fn();
+  const { decision } = await gate.guard({ ...REQUEST, audience: "bank" }, action);
+  expect([decision.reason.code, action.mock.calls]).toEqual(["malformed_response", []]);
 });
 
 test.each([

@@ -97,8 +97,8 @@ function serveTools(server: Server, upstream: Upstream, options: RelayOptions): 
       connection,
       action: name,
       args,
-      send: (client, checked, sending) =>
-        client.callTool({ name, arguments: checked }, { ...sending, toolDefinition }),
+      send: (client, checked, sending, meta) =>
+        client.callTool({ name, arguments: checked, ...meta }, { ...sending, toolDefinition }),
     });
     return server.projectCallToolResult(toolReply(relayed), tool.outputSchema);
   });
@@ -112,7 +112,8 @@ function serveResources(server: Server, upstream: Upstream, options: RelayOption
       connection: await upstream.connection(),
       action: ACTIONS.readResource,
       args: { uri },
-      send: (client, params, sending) => client.request({ method: "resources/read", params }, sending),
+      send: (client, params, sending, meta) =>
+        client.request({ method: "resources/read", params: { ...params, ...meta } }, sending),
     });
     return valueOrThrow(relayed);
   });
@@ -125,7 +126,8 @@ function servePrompts(server: Server, upstream: Upstream, options: RelayOptions)
       connection: await upstream.connection(),
       action: ACTIONS.getPrompt,
       args: { name, arguments: args },
-      send: (client, params, sending) => client.request({ method: "prompts/get", params }, sending),
+      send: (client, params, sending, meta) =>
+        client.request({ method: "prompts/get", params: { ...params, ...meta } }, sending),
     });
     return valueOrThrow(relayed);
   });

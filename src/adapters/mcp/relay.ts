@@ -6,7 +6,7 @@ import {
   type Result,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { Client, GuardResult } from "../../client/index.js";
+import type { ActionContext, Client, GuardResult } from "../../client/index.js";
 import { quoted } from "../../protocol/printable.js";
 import { type Connection, Undelivered } from "./upstream.js";
 
@@ -14,6 +14,8 @@ export interface RelayOptions {
   readonly gate: Client;
   readonly subject: string;
   readonly session?: string | undefined;
+  /** Whom the permits are for that go with each call. */
+  readonly audience?: string | undefined;
   /** Goes before every action's name. */
   readonly prefix: string;
   readonly waitForApprovalMs: number;
@@ -23,12 +25,17 @@ export interface RelayOptions {
   readonly warn: (message: string) => void;
 }
 
+const PERMIT_KEY = "failshut/permit";
+
+/** What the gateway adds to a request's params. */
+type Meta = { _meta: Record<typeof PERMIT_KEY, string> } | undefined;
+
 interface UpstreamRequest<Args, Value> {
   readonly action: string;
   readonly args: Args;
   readonly connection: Connection;
   /** Builds the upstream's request from the args that were checked, and from nothing else of the client's. */
-  readonly send: (client: McpClient, args: Args, options: RequestOptions) => Promise<Value>;
+  readonly send: (client: McpClient, args: Args, options: RequestOptions, meta: Meta) => Promise<Value>;
 }
 
 /** With the code of the upstream's error, of which only the text survives a result check. */
@@ -36,7 +43,7 @@ export type Relayed<Value> = GuardResult<Value, never> & { readonly errorCode: n
 
 /** The only way by which a client's call reaches the upstream. */
 export async function relay<Args extends object, Value extends Result>(
-  { gate, subject, session, prefix, waitForApprovalMs, callTimeoutMs, warn }: RelayOptions,
+  { gate, subject, session, audience, prefix, waitForApprovalMs, callTimeoutMs, warn }: RelayOptions,
   { mcpReq, http }: ServerContext,
   { action, args, connection, send }: UpstreamRequest<Args, Value>,
 ): Promise<Relayed<Value>> {
@@ -47,7 +54,7 @@ export async function relay<Args extends object, Value extends Result>(
   const stopWatching = abortOn([http?.req?.signal, connection.lost], stop);
   let errorCode: number | undefined;
 
-  async function dispatch(checked: Args): Promise<Value> {
+  async function dispatch(checked: Args, { permit }: ActionContext): Promise<Value> {
     stopWatching();
     progress.endWait();
     const options: RequestOptions = {
@@ -56,8 +63,9 @@ export async function relay<Args extends object, Value extends Result>(
       resetTimeoutOnProgress: true,
       onprogress: (step) => progress.relay(step),
     };
+    const meta = permit === undefined ? undefined : { _meta: { [PERMIT_KEY]: permit } };
     try {
-      const value = await connection.send((client) => send(client, checked, options));
+      const value = await connection.send((client) => send(client, checked, options, meta));
       if (refusesOwnOutput(value)) throw new Error("The MCP server refused the output of its own tool.");
       // A client that kept a result would use it again without a decision.
       const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...uncached } = value;
@@ -70,7 +78,14 @@ export async function relay<Args extends object, Value extends Result>(
 
   const result = await gate.guard(
     // JSON-RPC ids start again with each connection, so they cannot name a run.
-    { subject: { type: "agent", id: subject }, action: prefix + action, args, session, runKey: randomUUID() },
+    {
+      subject: { type: "agent", id: subject },
+      action: prefix + action,
+      args,
+      session,
+      audience,
+      runKey: randomUUID(),
+    },
     dispatch,
     {
       signal: stop.signal,

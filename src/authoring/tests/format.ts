@@ -28,6 +28,7 @@ const Request = Keys("a request", {
   context: may(AnyObject, "What conditions read as `context`."),
   session: may(Name, "The session's id."),
   runKey: may(Name, "Names one intended execution."),
+  audience: may(Name, "The tool that a permit is asked for."),
   accepts: may(
     DecisionRequest.properties.accepts,
     "The obligations that the caller honours. Left out means all.",

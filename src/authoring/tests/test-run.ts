@@ -4,6 +4,7 @@ import { Journal } from "../../audit/journal.js";
 import { localCall, phaseIn } from "../../decide/index.js";
 import { Engine } from "../../engine/engine.js";
 import { actingAs, LOCAL_CALLER, type Principal } from "../../identity/index.js";
+import { THROWAWAY_SIGNER } from "../../identity/permit-keys.js";
 import { LOCAL_ADMIN } from "../../identity/principal.js";
 import { refusalFor } from "../../operations/index.js";
 import type { Policy } from "../../policy/index.js";
@@ -55,6 +56,7 @@ export class TestRun {
       ]),
       store: this.store,
       checker: this.checker,
+      signer: THROWAWAY_SIGNER,
       roster: { recall: ({ id }) => this.voters.get(id) },
       clock: () => this.now,
     });

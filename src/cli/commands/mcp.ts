@@ -25,6 +25,7 @@ Examples:
 interface Flags extends ServerFlags, TargetFlags {
   readonly subject: string;
   readonly session?: string;
+  readonly audience?: string;
   readonly prefix?: string;
   readonly listen?: { host: string; port: number };
   readonly listenToken?: string;
@@ -43,6 +44,9 @@ export function register(program: Command): void {
     .passThroughOptions()
     .addOption(setting("--subject <id>", "who the calls are made for").argParser(name).default("mcp-client"))
     .addOption(setting("--session <id>", "the session that the calls belong to").argParser(name))
+    .addOption(
+      setting("--audience <name>", "send the server a permit for this name with each call").argParser(name),
+    )
     .addOption(setting("--prefix <text>", "put before each tool's name to make the action"));
   talksToServer(talksToMcp(mcp))
     .option("--listen <[host:]port>", "serve Streamable HTTP at /mcp, not standard input and output", address)
@@ -58,7 +62,7 @@ export function register(program: Command): void {
 
 async function runGateway(words: string[], flags: Flags, usage: Command): Promise<void> {
   const target = targetOf(words, flags, usage);
-  const { listen, listenToken, subject, session, prefix = "" } = flags;
+  const { listen, listenToken, subject, session, audience, prefix = "" } = flags;
   if (listenToken !== undefined && !isWord(listenToken)) {
     usage.error("error: --listen-token must be one word of ASCII.");
   }
@@ -75,6 +79,7 @@ async function runGateway(words: string[], flags: Flags, usage: Command): Promis
     http: listen && { ...listen, token: listenToken },
     subject,
     session,
+    audience,
     prefix,
     waitForApprovalMs: flags.wait,
     callTimeoutMs: flags.callTimeout,

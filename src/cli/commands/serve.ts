@@ -53,6 +53,12 @@ function optionGroups(): Record<string, Option[]> {
       setting("--oidc-subjects-claim <claim>", "the claim that lists the subjects a caller may speak for"),
       setting("--oidc-jwks-url <url>", "the issuer's keys, if it offers no discovery"),
     ],
+    Permits: [
+      setting(
+        "--permit-key <file>",
+        "an Ed25519 key in PKCS #8 PEM; repeat it to rotate, and the first signs",
+      ).argParser((text, earlier: string[] = []) => [...earlier, ...text.split(",")]),
+    ],
     State: [
       setting("--redis <url>", "keep state in Redis; without it a restart forgets everything"),
       setting("--namespace <name>", "replicas with the same one share their state").default("default"),

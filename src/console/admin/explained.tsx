@@ -30,7 +30,7 @@ export function Explained({ explanation }: { explanation: Explanation }): VNode 
 
 function Particulars({ explanation }: { explanation: Explanation }): VNode {
   const { cause, decidedBy, approvals, charges, checks } = explanation;
-  const { degraded, redactedBy, emergencies, session, obligations } = explanation;
+  const { degraded, redactedBy, emergencies, session, obligations, permit } = explanation;
   const names = (list: string[]): VNode | false => list.length > 0 && <Names names={list} />;
   const lines = (list: string[]): VNode[] | false =>
     list.length > 0 &&
@@ -53,6 +53,7 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
         Session: session && <Value value={session} />,
         Obligations:
           obligations.length > 0 && obligations.map((duty) => <Value key={duty.type} value={duty} />),
+        Permit: permit && <Value value={permit} />,
       }}
     />
   );

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { LOCAL_ADMIN } from "../../identity/index.js";
-import { Identity, Liveness, Readiness } from "../../protocol/service.js";
+import { PERMIT_KEYS_PATH } from "../../protocol/permit.js";
+import { Identity, KeySet, Liveness, Readiness } from "../../protocol/service.js";
 import { sendJson } from "../reply.js";
 import { operation, type Route } from "../route.js";
 
@@ -50,6 +51,16 @@ export const SERVICE_ROUTES: Route[] = [
     reply: "application/yaml",
     serve: async (_services, _request, reply) =>
       reply.type("application/yaml").send(await readFile(OPENAPI_FILE)),
+  },
+  {
+    name: "getPermitKeys",
+    summary: "Give the public keys that permits are verified with",
+    method: "GET",
+    path: PERMIT_KEYS_PATH,
+    access: "public",
+    reply: KeySet,
+    serve: ({ signer }, _request, reply) =>
+      sendJson(reply.header("cache-control", "no-cache"), 200, signer?.keySet ?? { keys: [] }),
   },
   operation(
     {

@@ -81,6 +81,7 @@ export function countEvents(registry: Registry): EventMetrics {
     DECISION_SECONDS,
   );
 
+  const permits = counter(registry, "permits_total", "Allows that carried a permit.");
   const proposals = counter(registry, "approval_proposals_total", "Proposals that were opened.");
   const votes = counter(
     registry,
@@ -127,6 +128,7 @@ export function countEvents(registry: Registry): EventMetrics {
     // A call that was shed took no time, and would make a flood look quick.
     if (event.requestDigest !== undefined || code !== "overloaded") duration.observe(event.elapsedMs / 1000);
     if (layer && failure) failures.inc({ layer, mode: failure });
+    if (event.audience !== undefined && outcome === "allow") permits.inc();
     if (event.proposed) proposals.inc();
     if (event.degraded) degraded.inc();
     event.degraded?.forEach((check) => skips.inc(check));

@@ -3,6 +3,7 @@ import type { Trail } from "../../audit/index.js";
 import type { Catalog } from "../../catalog/index.js";
 import type { Engine } from "../../engine/engine.js";
 import type { Admission } from "../../http/admission.js";
+import type { Services } from "../../http/services.js";
 import { ApprovalRecords, EmergencyRecords, type Roster, RunRecords, type Store } from "../../state/index.js";
 import { gauge, MAX_SERIES, type Sample, totals } from "./instruments.js";
 
@@ -15,6 +16,7 @@ export interface Watched {
   readonly catalog: Catalog;
   readonly store: Store;
   readonly roster: Roster;
+  readonly signer: Services["signer"];
   readonly trail: Pick<Trail, "healthy">;
   readonly admission: Admission;
   readonly engine: Engine;
@@ -23,7 +25,7 @@ export interface Watched {
 /** What this process knows of itself without asking the store. */
 export function watchReplica(
   registry: Registry,
-  { catalog, store, trail, admission, engine }: Watched,
+  { catalog, store, signer, trail, admission, engine }: Watched,
 ): void {
   collectDefaultMetrics({ register: registry });
   for (const name of MISNAMED) registry.removeSingleMetric(name);
@@ -49,6 +51,13 @@ export function watchReplica(
       return policy ? [[1, { role, version: policy.version }]] : [];
     });
   gauge(registry, "policy_info", "The policy versions in use.", versions, ["role", "version"]);
+
+  const keys = (): Sample[] =>
+    (signer?.keySet.keys ?? []).map(({ kid }, index) => [
+      1,
+      { role: index === 0 ? "signing" : "listed", kid },
+    ]);
+  gauge(registry, "permit_key_info", "The keys that permits are verified with.", keys, ["role", "kid"]);
 
   const exceptions = (): Sample[] =>
     (catalog.policies.active?.checks ?? [])

@@ -6,7 +6,7 @@ import { countEvents } from "./events.js";
 import { type Watched, watchReplica, watchStore } from "./gauges.js";
 import { counter, each, gauge, type Sample } from "./instruments.js";
 
-const SOURCES = ["policy", "credentials", "certificate"] as const;
+const SOURCES = ["policy", "credentials", "certificate", "permit_key"] as const;
 type Source = (typeof SOURCES)[number];
 
 /** Labels hold only fixed words and names that the policy declares, so callers cannot add series. */

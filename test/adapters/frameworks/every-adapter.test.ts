@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { createPermitVerifier } from "../../../src/permit/index.js";
 import { ai } from "./hosts/ai.js";
 import { fastify } from "./hosts/fastify.js";
 import type { Call, Host } from "./hosts/host.js";
@@ -46,6 +47,18 @@ describe.each(overBoth(HOSTS))("%s", (_name, host, connect) => {
     await host([refund], options, [{ ...refundOf(25), args: { amount: 25, note: `Write to ${EMAIL}` } }]);
     expect(body).toHaveBeenCalledOnce();
     expect(body.mock.calls[0]?.[0].note).toMatch(/^Write to [^@]+$/);
+  });
+
+  test("the tool gets a permit for its arguments, which the model does not see", async () => {
+    const { refund, options, body, keys } = await openShop(connect);
+    const { verify } = createPermitVerifier({ audience: "bank", keys: await keys() });
+    body.mockImplementation(
+      async (args, _signal, permit) => (await verify(permit, { action: "refund", args })).aud,
+    );
+    const call = { ...refundOf(25), args: { amount: 25, note: `Write to ${EMAIL}` } };
+    const { told, shown } = await host([refund], { ...options, audience: "bank" }, [call]);
+    expect(told).toEqual({ call_1: "bank" });
+    expect(shown).not.toContain(body.mock.calls[0]?.[2]);
   });
 
   test("a deny runs nothing and gives away no rule", async () => {

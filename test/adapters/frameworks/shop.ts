@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Writer } from "../../../src/audit/writer.js";
 import { createClient } from "../../../src/client/index.js";
 import { createEngine } from "../../../src/engine/index.js";
+import { keyFile } from "../../support/permits.js";
 import { startProxy } from "../../support/proxy.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { eventsIn, startService } from "../../support/service.js";
@@ -61,10 +62,11 @@ const explode = () => {
 
 /** A real service and a client. Its outages are those of the network between them. */
 export async function overHttp() {
-  const service = await startService({ policy: POLICY });
+  const service = await startService({ policy: POLICY, permitKey: keyFile() });
   return {
     service,
     gate: openGate(service.url),
+    keys: async () => (await service.get("/.well-known/jwks.json")).json,
     list: async (what: string, status: string) =>
       (await service.get(`/${what}?status=${status}`, { as: "admin" })).json[what],
     throwingGate: async () => openGate(service.url, undefined, { token: explode, onDecision: explode }),
@@ -83,8 +85,9 @@ export async function overHttp() {
 export async function embedded() {
   const policies = scratchFolder({ "policy.yaml": POLICY });
   const audit = scratchFolder();
+  const permitKey = keyFile();
   async function open(options = {}) {
-    const engine = await createEngine({ policies, audit, timeoutMs: 20_000, ...options });
+    const engine = await createEngine({ policies, audit, permitKey, timeoutMs: 20_000, ...options });
     onTestFinished(engine.close);
     return engine;
   }
@@ -99,6 +102,7 @@ export async function embedded() {
       trail: () => eventsIn(audit),
     },
     gate,
+    keys: async () => gate.permitKeys(),
     list: async (what: "approvals" | "runs", status: any) =>
       ((await gate[what].list({ status })) as any)[what],
     throwingGate: async () => {

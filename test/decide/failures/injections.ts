@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { Shadow } from "../../../src/decide/shadow.js";
@@ -6,6 +7,7 @@ import { StoreError, VersionRecords } from "../../../src/state/index.js";
 import { MemoryStore } from "../../../src/state/store/memory-store.js";
 import { answers, type Behaviour, checkService, silence } from "../../support/check-service.js";
 import { startIssuer } from "../../support/oidc.js";
+import { keyFile } from "../../support/permits.js";
 import { ask } from "../../support/requests.js";
 import { explode, HEALTHY, policyWith, type Rig, startRig } from "./rig.js";
 
@@ -57,6 +59,15 @@ const webhookThat = (behaviour: Behaviour | undefined, prepare = () => {}): Inje
     prepare();
     await rig.vote("approve", (await rig.decide(ask("wire"))).approval.id);
     return [rig, await rig.decide(ask("wire"))];
+  };
+};
+
+const withKey = (spoil: (rig: Rig, file: string) => unknown, ms = 20_000): Injection => {
+  return async () => {
+    const permitKey = keyFile();
+    const rig = await startRig({ permitKey, credentials: { bot: ["caller"], admin: ["monitor"] } });
+    await spoil(rig, permitKey);
+    return [rig, await rig.hurried({ ...HEALTHY.pay, audience: "bank" }, ms)];
   };
 };
 
@@ -179,6 +190,19 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
     late: secondSearchGiving("deadline"),
     malformed: inject((rig) => rig.decide({ ...HEALTHY.note, args: { to: "someone@acme.example" } })),
     unavailable: secondSearchGiving("throws"),
+  },
+  permit: {
+    throws: withKey((rig) => void vi.spyOn(rig.signer!, "sign").mockImplementationOnce(explode)),
+    late: withKey((rig) => void vi.spyOn(rig.signer!, "sign").mockImplementationOnce(never), 1000),
+    malformed: withKey(async (rig, file) => {
+      writeFileSync(file, "half a key");
+      const stale = 'failshut_source_stale{source="permit_key"} 1';
+      await vi.waitUntil(
+        async () => (await rig.get("/metrics", { as: "admin" })).text.includes(stale),
+        10_000,
+      );
+    }),
+    unavailable: inject((rig) => rig.decide({ ...HEALTHY.pay, audience: "bank" })),
   },
   commit: {
     throws: inject(

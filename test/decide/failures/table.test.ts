@@ -39,6 +39,8 @@ describe("a failure that stops the decision", () => {
   });
 
   test.each([
+    ["permit", "throws"],
+    ["permit", "late"],
     ["commit", "throws"],
     ["commit", "late"],
     ["commit", "unavailable"],

@@ -1,11 +1,14 @@
 import { generateText, type ModelMessage, simulateReadableStream, stepCountIs, streamText, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import { guardTools } from "../../../../src/adapters/ai.js";
+import { guardTools, permitOf } from "../../../../src/adapters/ai.js";
 import type { Call, Host, ToolSpec, Turn } from "./host.js";
 
 export function aiTool({ schema, body, progress }: ToolSpec) {
   if (!progress) {
-    return tool({ inputSchema: schema, execute: async (args, { abortSignal }) => body(args, abortSignal) });
+    return tool({
+      inputSchema: schema,
+      execute: async (args, runtime) => body(args, runtime.abortSignal, permitOf(runtime)),
+    });
   }
   return tool({
     inputSchema: schema,

@@ -17,7 +17,7 @@ export const fastify: Host = async (tools, options, calls, signal) => {
         scope.post(`/${name}`, route, async (request, reply) => {
           const left = new AbortController();
           reply.raw.once("close", () => left.abort());
-          const result = await body(request.body, left.signal);
+          const result = await body(request.body, left.signal, request.permit);
           return progress ? Readable.from([...progress, result]) : result;
         });
       }

@@ -3,7 +3,7 @@ import type { z } from "zod";
 export interface ToolSpec {
   name: string;
   schema: z.ZodObject<any>;
-  body: (args: any, signal?: AbortSignal) => unknown;
+  body: (args: any, signal?: AbortSignal, permit?: string) => unknown;
   /** Shown before the body's result, where the framework can. */
   progress?: string[];
 }

@@ -2,11 +2,12 @@ import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { fakeModel } from "@langchain/core/testing";
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createAgent, tool } from "langchain";
-import { guardTools } from "../../../../src/adapters/langchain.js";
+import { guardTools, permitOf } from "../../../../src/adapters/langchain.js";
 import type { Call, Host, ToolSpec, Turn } from "./host.js";
 
 export function langchainTool({ name, schema, body, progress }: ToolSpec) {
-  if (!progress) return tool(async (args, { signal }) => body(args, signal), { name, schema });
+  if (!progress)
+    return tool(async (args, runtime) => body(args, runtime.signal, permitOf(runtime)), { name, schema });
   return tool(
     async function* (args, { signal }) {
       yield* progress;

@@ -1,6 +1,6 @@
 import { Agent, Runner, RunState, tool } from "@openai/agents";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
-import { guardTools } from "../../../../src/adapters/openai-agents.js";
+import { guardTools, permitOf } from "../../../../src/adapters/openai-agents.js";
 import type { Call, Host, ToolSpec, Turn } from "./host.js";
 
 export const openaiTool = ({ name, schema, body }: ToolSpec, settings = {}) =>
@@ -8,7 +8,7 @@ export const openaiTool = ({ name, schema, body }: ToolSpec, settings = {}) =>
     name,
     description: name,
     parameters: schema,
-    execute: async (args, _context, details) => body(args, details?.signal),
+    execute: async (args, _context, details) => body(args, details?.signal, permitOf(details)),
     ...settings,
   });
 
