@@ -35,6 +35,7 @@ export interface Placement {
   readonly previous: Held<unknown> | undefined;
   readonly keepMs: number;
   readonly lists?: readonly string[];
+  readonly quota?: Quota;
 }
 
 /** Gives the value of a record that is stored as an array, without its fields' names. */
@@ -73,8 +74,12 @@ export class RecordKind<Schema extends TObject> {
     return { value, stored };
   }
 
-  put(id: string, value: Static<Schema>, { previous, keepMs, lists = [] }: Placement): Put {
-    const body = JSON.stringify({ format: FORMAT, ...value });
+  put(
+    id: string,
+    value: Static<Schema>,
+    { previous, keepMs, lists = [], quota = this.quota }: Placement,
+  ): Put {
+    const body = JSON.stringify(Object.assign({ format: FORMAT }, value));
     return {
       op: "put",
       key: this.key(id),
@@ -82,7 +87,7 @@ export class RecordKind<Schema extends TObject> {
       body,
       keepMs,
       lists,
-      quota: this.quota,
+      quota,
     };
   }
 }

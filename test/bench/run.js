@@ -11,6 +11,7 @@ import { memory } from "./service/memory.js";
 import { openRecords } from "./service/open-records.js";
 import { largeBodies, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
+import { state } from "./service/state.js";
 import { throughput } from "./service/throughput.js";
 
 const PARTS = {
@@ -24,6 +25,7 @@ const PARTS = {
   memory: { run: memory, needs: ["wrk"] },
   overload: { run: overload, needs: ["wrk"] },
   bodies: { run: largeBodies, needs: [] },
+  state: { run: state, needs: ["wrk", "opa", "redis-server"] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

@@ -8,6 +8,7 @@ import { OneOf } from "../../protocol/schema.js";
 import { timestamp } from "../../protocol/timestamp.js";
 import { type Held, RecordKind } from "../record-kind.js";
 import type { Retention } from "../retention.js";
+import type { Put } from "../store/operations.js";
 import type { Operation } from "../store/store.js";
 
 /** How long a run of unknown outcome waits for a report or an admin. It is part of the format: see `RUN_LISTS`. */
@@ -56,15 +57,13 @@ export const RUN_LISTS = {
   ofSession: (session: string): string => `run:session:${fingerprint(session)}`,
 } as const;
 
-export function openRun({ lock, ...plan }: RunPlan, caller: string, decision: string): Operation[] {
-  const keepMs = plan.timeoutMs + KEEP_UNKNOWN_MS;
-  const lists = listsOf(RUN_LISTS.unsettled, plan.session);
-  const run = RUN.put(
-    plan.id,
-    { ...plan, deed: lock, caller, decision },
-    { previous: undefined, keepMs, lists },
-  );
-  return lock ? [run, LOCK.put(lock, { run: plan.id }, { previous: undefined, keepMs })] : [run];
+export function openRun(plan: RunPlan, caller: string, decision: string): Operation[] {
+  const { id, lock, timeoutMs, subject, action, resource, session, runKey } = plan;
+  // Every field is named, because a spread here costs a twentieth of the decision.
+  const record = { id, deed: lock, timeoutMs, subject, action, resource, session, runKey, caller, decision };
+  const keepMs = timeoutMs + KEEP_UNKNOWN_MS;
+  const run = putRun(record, undefined, RUN_LISTS.unsettled, keepMs);
+  return lock ? [run, LOCK.put(lock, { run: id }, { previous: undefined, keepMs })] : [run];
 }
 
 export function settleRun(
@@ -73,17 +72,15 @@ export function settleRun(
   settlement: Settlement,
   { keepRuns }: Retention,
 ): Operation[] {
-  const { id, session } = run.value;
   const record = { ...run.value, dispute: undefined, report: { ...settlement, startedAt: startOf(run) } };
-  if (settlement.status === "outcome_unknown") {
-    const placement = { keepMs: KEEP_UNKNOWN_MS, lists: listsOf(RUN_LISTS.unsettled, session) };
-    return [RUN.put(id, record, { previous: run, ...placement }), ...prolongLock(run, lock)];
-  }
-  const list = RUN_LISTS[settlement.status];
-  const put = RUN.put(id, record, { previous: run, keepMs: keepRuns, lists: listsOf(list, session) });
-  // Nearly every run ends so, and then stays for days. Each further list would cost a third more.
-  const small = (): Operation => ({ ...put, body: pack(record), bare: true, quota: { ...put.quota, list } });
-  return [settlement.resolvedBy === undefined ? small() : put, ...freeLock(run, lock)];
+  if (settlement.status === "outcome_unknown")
+    return [putRun(record, run, RUN_LISTS.unsettled, KEEP_UNKNOWN_MS), ...prolongLock(run, lock)];
+  const put = putRun(record, run, RUN_LISTS[settlement.status], keepRuns);
+  // Nearly every run is settled by its caller, and then stays for days.
+  return [
+    settlement.resolvedBy === undefined ? { ...put, body: pack(record), bare: true } : put,
+    ...freeLock(run, lock),
+  ];
 }
 
 /** Shows admins a report that contradicts how the run was settled. That it took effect is never overwritten. */
@@ -93,13 +90,19 @@ export function disputeRun(
   now: number,
   { keepRuns }: Retention,
 ): Operation[] {
-  const { id, session, report, dispute } = run.value;
+  const { report, dispute } = run.value;
   if (report === undefined || report.status === "outcome_unknown") return [];
   if (status === "outcome_unknown" || status === report.status) return [];
   if (dispute?.status === status || dispute?.status === "completed") return [];
-  const lists = [...listsOf(RUN_LISTS[report.status], session), RUN_LISTS.disputed];
-  const keepMs = Math.max(keepRuns, KEEP_UNKNOWN_MS);
-  return [RUN.put(id, { ...run.value, dispute: { status, at: now } }, { previous: run, keepMs, lists })];
+  const disputed = { ...run.value, dispute: { status, at: now } };
+  return [putRun(disputed, run, RUN_LISTS[report.status], Math.max(keepRuns, KEEP_UNKNOWN_MS))];
+}
+
+/** A run counts against the list of its status. One more list, for all runs, would add a third to what it costs. */
+function putRun(record: RunRecord, previous: Held<RunRecord> | undefined, list: string, keepMs: number): Put {
+  const lists = record.session === undefined ? [] : [RUN_LISTS.ofSession(record.session)];
+  if (record.dispute) lists.push(RUN_LISTS.disputed);
+  return RUN.put(record.id, record, { previous, keepMs, lists, quota: { list, max: RUN.quota.max } });
 }
 
 export function eraseRun(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
@@ -144,10 +147,6 @@ function prolongLock({ value: run }: Held<RunRecord>, lock: Held<LockRecord> | u
 
 function freeLock(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Operation[] {
   return lock?.value.run === run.value.id ? [{ op: "delete", previous: lock.stored }] : [];
-}
-
-function listsOf(byStatus: string, session: string | undefined): string[] {
-  return session === undefined ? [byStatus] : [byStatus, RUN_LISTS.ofSession(session)];
 }
 
 const PACKED_STATUSES = ["completed", "failed"];

@@ -37,7 +37,7 @@ export function targetOf(operation: Operation): string {
 
 /** The lists that a record is in once it is written. */
 export function listsOf({ lists, quota }: Put): string[] {
-  return [...new Set([...lists, quota.list])];
+  return lists.length === 0 ? [quota.list] : [...new Set([...lists, quota.list])];
 }
 
 /** A duration in whole milliseconds, short enough for times to stay exact. */

@@ -64,7 +64,7 @@ export interface Snapshot extends Moment {
   readonly records: readonly (StoredRecord | undefined)[];
 }
 
-/** A list that holds every record or window of one kind, and how long it may get. A window keeps to one list. */
+/** A list that holds the records or windows of one kind, and how long it may get. A window keeps to one list. */
 export interface Quota {
   readonly list: string;
   readonly max: number;

@@ -56,6 +56,20 @@ export async function startFailshut({
   };
 }
 
+const GENEROUS_LIMIT = 'limits: [{id: hourly, actions: ["*"], per: subject.id, max: 1000000000, window: 1h}]';
+
+/** Each request charges a limit and opens a run. Only allowed ones are sent, because only those reach the store. */
+export async function startStateful(redis) {
+  const policy = workload.failshutPolicy(200) + GENEROUS_LIMIT;
+  const server = await startFailshut({ policy, flags: ["--redis", redis.url] });
+  const requests = [];
+  for (const request of server.requests) {
+    if (server.allows(await post(server, request)))
+      requests.push({ ...request, runKey: "UNIQUE", requestId: "UNIQUE" });
+  }
+  return { ...server, requests };
+}
+
 export async function startOpa() {
   const { port, origin } = await address();
   const flags = ["--addr", `127.0.0.1:${port}`, "--skip-version-check", "--log-level", "error"];

@@ -6,11 +6,9 @@ import * as contenders from "./contenders.js";
 import { alternate, figure, judge, median, report, withSpread } from "./figures.js";
 import { saturate } from "./load.js";
 import { SERVER_CORE } from "./processes.js";
-import { failshutPolicy } from "./workload.js";
 
 const BATCH = 100;
 const WARM_UP_SECONDS = 3;
-const GENEROUS_LIMIT = 'limits: [{id: hourly, actions: ["*"], per: subject.id, max: 1000000000, window: 1h}]';
 const ORDINARY = ["allowed", "denied_by_rule", "no_matching_rule"];
 
 async function verdicts(contender) {
@@ -26,15 +24,6 @@ function inBatches(contender) {
     requests: requests.slice(index * BATCH, (index + 1) * BATCH),
   }));
   return { ...contender, path: "/decide/batch", requests: batches };
-}
-
-/** Only requests that are allowed, because only those reach the store. */
-function withRuns(contender, allowed) {
-  const requests = contender.requests.filter((_, index) => allowed[index]);
-  return {
-    ...contender,
-    requests: requests.map((request) => ({ ...request, runKey: "UNIQUE", requestId: "UNIQUE" })),
-  };
 }
 
 /** Fails if the rate was made of errors, and gives the number of allows. `wrk` hangs up on a few when it ends. */
@@ -65,10 +54,7 @@ export async function throughput({ rounds, seconds }) {
     cerbos: await contenders.startCerbos(),
     empty: await contenders.startEmptyRoute(),
     large: await contenders.startFailshut({ actions: 2000 }),
-    stateful: await contenders.startFailshut({
-      policy: failshutPolicy(200) + GENEROUS_LIMIT,
-      flags: ["--redis", redis.url],
-    }),
+    stateful: await contenders.startStateful(redis),
   };
   const { failshut, opa, cerbos, empty, large, stateful } = servers;
 
@@ -90,7 +76,7 @@ export async function throughput({ rounds, seconds }) {
       "an empty Fastify route": () => rateOf(empty),
       "failshut, 6,000 rules": () => rateOf(large),
       "failshut, batches of 100": async () => BATCH * (await rateOf(inBatches(failshut), 8)),
-      "failshut, a limit and a run on Redis": () => rateOf(withRuns(stateful, allowed)),
+      "failshut, a limit and a run on Redis": () => rateOf(stateful),
       "failshut, embedded, with no trail": () => embeddedRate(failshut, seconds),
     },
     rounds,

@@ -17,7 +17,7 @@ interface Step {
   /** The record's lists, followed by its body. */
   readonly texts?: number;
   readonly join?: readonly number[];
-  readonly leave?: readonly number[];
+  readonly leave?: readonly number[] | undefined;
 
   readonly windowMs?: number;
   readonly bucketMs?: number;
@@ -56,7 +56,6 @@ export class CommitPlan {
       stamp,
       epoch,
       prefixLength: this.#prefix.length,
-      lists: [...this.#lists.values()],
       steps: this.#steps,
     };
     return [JSON.stringify(plan), space, ...this.#texts];
@@ -104,7 +103,7 @@ export class CommitPlan {
           bare: operation.bare,
           texts,
           join: lists.map((list) => this.#list(list)),
-          leave: left.map((list) => this.#list(list)),
+          leave: left.length > 0 ? left.map((list) => this.#list(list)) : undefined,
           quotaList: this.#list(operation.quota.list),
           quotaMax: finiteMax(operation.quota),
         };

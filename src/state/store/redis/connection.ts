@@ -9,6 +9,7 @@ import type { Address, Target } from "./target.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_IN_FLIGHT = 10_000;
+const COMMANDS_A_WRITE = 16;
 const SILENCE_MS = 2000;
 const LISTEN_EVERY_MS = 250;
 /** A call that had less time than this says nothing about Redis. */
@@ -23,6 +24,7 @@ export class Connection {
   #error: Error | undefined;
   /** Commands that Redis has not answered, whether or not their callers still wait. */
   #inFlight = 0;
+  #corked = 0;
   #bytesHeard = 0;
   #silentMs = 0;
 
@@ -75,7 +77,7 @@ export class Connection {
       };
       // When the connection fails, ioredis tells its commands only that it closed.
       const fail = (error: unknown): void => reject(this.#error ?? error);
-      this.#shareOneWrite();
+      this.#shareWrites();
       this.#inFlight++;
       this.#client.call(name, words).then(settle(resolve), settle(fail));
     });
@@ -116,12 +118,23 @@ export class Connection {
     if (this.#silentMs >= SILENCE_MS) stream.destroy(new StoreError("Redis stopped answering."));
   }
 
-  // The commands of one turn of the event loop cost one system call, and none waits for a reply.
-  #shareOneWrite(): void {
+  /**
+   * The commands of one turn of the event loop share system calls, and none waits for a reply. A long turn
+   * sends them a few at a time, so that Redis works while this process does.
+   */
+  #shareWrites(): void {
     const { stream } = this.#client;
-    if (stream.writableCorked > 0) return;
-    stream.cork();
-    setImmediate(() => stream.uncork());
+    if (stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    } else if (this.#corked >= COMMANDS_A_WRITE) {
+      stream.uncork();
+      stream.cork();
+    } else {
+      this.#corked++;
+      return;
+    }
+    this.#corked = 1;
   }
 }
 

@@ -17,6 +17,7 @@ local HELD = 6
 
 local plan = cjson.decode(ARGV[1])
 local steps = plan.steps
+local NONE = {}
 
 if now >= plan.before then return { now, LATE } end
 if plan.stamp then
@@ -71,24 +72,50 @@ end
 
 -- Numbers that are used more than once are formatted once.
 local nowText = string.format('%d', now)
-local expired, lengths = {}, {}
-for _, list in ipairs(plan.lists) do
-  expired[list] = call('ZCOUNT', KEYS[list], '-inf', nowText)
+
+-- Each command costs as much as many lines of Lua, so a list is touched only if it changes, and then as little as may be.
+local lists = {}
+local function listAt(index)
+  -- ZCARD also fails on a key of another type, while nothing has been written.
+  lists[index] = lists[index] or { key = KEYS[index], size = call('ZCARD', KEYS[index]), added = 0 }
+  return lists[index]
 end
+
 for _, step in ipairs(steps) do
-  local list = step.quotaList
-  if list and step.isNew then
-    lengths[list] = (lengths[list] or call('ZCARD', KEYS[list]) - expired[list]) + 1
-    if lengths[list] > step.quotaMax then return { now, FULL } end
+  for _, index in ipairs(step.join or NONE) do listAt(index) end
+  for _, index in ipairs(step.leave or NONE) do listAt(index) end
+  if step.write == 'charge' then
+    step.expiry, step.at = findBucket(step.buckets, step, now)
+    if step.buckets[step.at] ~= step.expiry then listAt(step.quotaList) end
+  end
+  if step.quotaList and step.isNew then
+    local list = listAt(step.quotaList)
+    list.added = list.added + 1
+    local excess = list.size + list.added - step.quotaMax
+    if excess > 0 and excess > call('ZCOUNT', list.key, '-inf', nowText) then return { now, FULL } end
   end
 end
 if ARGV[2] == 'full' then return { now, FULL } end
+
+local function join(index, name, expiry)
+  local list = lists[index]
+  -- A member that was there may now expire sooner than it did.
+  if call('ZADD', list.key, expiry, name) == 0 or list.lastExpiry then list.isUncertain = true end
+  list.lastExpiry = expiry
+end
+
+local function leave(step, name)
+  for _, index in ipairs(step.leave or NONE) do
+    call('ZREM', KEYS[index], name)
+    lists[index].isUncertain = true
+  end
+end
 
 local write = {}
 
 function write.delete(step, key, name)
   call('DEL', key)
-  for _, list in ipairs(step.leave) do call('ZREM', KEYS[list], name) end
+  leave(step, name)
 end
 
 function write.put(step, key, name)
@@ -101,13 +128,12 @@ function write.put(step, key, name)
       'lists', ARGV[step.texts], 'body', ARGV[step.texts + 1])
     call('PEXPIREAT', key, expiry)
   end
-  for _, list in ipairs(step.leave) do call('ZREM', KEYS[list], name) end
-  for _, list in ipairs(step.join) do call('ZADD', KEYS[list], expiry, name) end
+  leave(step, name)
+  for _, index in ipairs(step.join) do join(index, name, expiry) end
 end
 
 function write.charge(step, key, name)
-  local buckets = step.buckets
-  local expiry, index = findBucket(buckets, step, now)
+  local buckets, expiry, index = step.buckets, step.expiry, step.at
   if buckets[index] == expiry then
     buckets[index + 1] = buckets[index + 1] + step.amount
     call('SET', key, cmsgpack.pack(buckets), 'KEEPTTL')
@@ -115,7 +141,7 @@ function write.charge(step, key, name)
     table.insert(buckets, index + 2, expiry)
     table.insert(buckets, index + 3, step.amount)
     call('SET', key, cmsgpack.pack(buckets), 'PXAT', buckets[#buckets - 1])
-    call('ZADD', KEYS[step.quotaList], buckets[#buckets - 1], name)
+    join(step.quotaList, name, buckets[#buckets - 1])
   end
 end
 
@@ -128,19 +154,25 @@ function write.refund(step, key)
   end
 end
 
--- Trims more than this commit can add, and little enough not to hold up the server.
-for _, list in ipairs(plan.lists) do
-  if expired[list] > 0 then
-    call('ZREMRANGEBYRANK', KEYS[list], '0', math.min(expired[list], #steps + 64) - 1)
-  end
-end
 for _, step in ipairs(steps) do
   local key = KEYS[step.key]
   if step.write then write[step.write](step, key, key:sub(plan.prefixLength + 1)) end
 end
--- A list goes when its last member does.
-for _, list in ipairs(plan.lists) do
-  local lastExpiry = call('ZRANGE', KEYS[list], '-1', '-1', 'WITHSCORES')[2]
-  if lastExpiry then call('PEXPIREAT', KEYS[list], lastExpiry) end
+
+for _, list in pairs(lists) do
+  -- A long list is trimmed one time in eight: by more than is added meanwhile, and too little to hold up the server.
+  if list.size > 0 and (list.size < 128 or time[2] % 8 == 0) then
+    local expired = call('ZCOUNT', list.key, '-inf', nowText)
+    if expired > 0 then call('ZREMRANGEBYRANK', list.key, '0', math.min(expired, #steps + 64) - 1) end
+  end
+  -- A list goes when its last member does.
+  if list.isUncertain then
+    local lastExpiry = call('ZRANGE', list.key, '-1', '-1', 'WITHSCORES')[2]
+    if lastExpiry then call('PEXPIREAT', list.key, lastExpiry) end
+  elseif list.size == 0 and list.lastExpiry then
+    call('PEXPIREAT', list.key, list.lastExpiry)
+  elseif list.lastExpiry then
+    call('PEXPIREAT', list.key, list.lastExpiry, 'GT')
+  end
 end
 return { now, COMMITTED }
