@@ -1,6 +1,5 @@
 import { recordName } from "./store/operations.js";
-import { cursorAt, MAX_PAGE_BYTES, startOf } from "./store/paging.js";
-import { type Position, precedes } from "./store/sorted-list.js";
+import { cursorAt, MAX_PAGE_BYTES, type Position, precedes, startOf } from "./store/paging.js";
 import type { ListRange, Moment, Page, Store, StoredRecord } from "./store/store.js";
 
 const MAX_PAGES_READ = 10;

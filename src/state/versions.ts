@@ -5,13 +5,12 @@ import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
 import { timestamp } from "../protocol/timestamp.js";
 import { PolicyFile, Version } from "../protocol/version.js";
-import { type Held, RecordKind } from "./record-kind.js";
+import { FOR_GOOD_MS, type Held, RecordKind } from "./record-kind.js";
 import { revise } from "./revise.js";
 import type { Operation, Store } from "./store/store.js";
 
 const MAX_VERSIONS = 1000;
 const MAX_HISTORY = 100;
-const UNTIL_DELETED_MS = 100 * 365 * DAY;
 const FLOOR_KEPT_MS = 90 * DAY;
 const CURRENT = "current";
 
@@ -84,7 +83,7 @@ export class VersionRecords {
           `The store holds ${MAX_VERSIONS} versions. Delete some that are not needed.`,
         );
       }
-      const placement = { previous: undefined, keepMs: UNTIL_DELETED_MS };
+      const placement = { previous: undefined, keepMs: FOR_GOOD_MS };
       const described = VERSION.put(id, { ...version, publishedAt: timestamp(now) }, placement);
       return { answer: undefined, commit: { operations: [described, BUNDLE.put(id, { files }, placement)] } };
     });
@@ -138,7 +137,7 @@ export class VersionRecords {
         if (stored === undefined) throw noSuchVersion(version);
         return { op: "expect", key: stored.key, revision: stored.revision };
       });
-      const put = RELEASE.put(CURRENT, release, { previous, keepMs: UNTIL_DELETED_MS });
+      const put = RELEASE.put(CURRENT, release, { previous, keepMs: FOR_GOOD_MS });
       return { answer: release, commit: { operations: [...stillPublished, ...operations, put] } };
     });
   }
@@ -155,7 +154,7 @@ export class VersionRecords {
       }
       const history = historyWithout(version, release);
       const operations = [
-        RELEASE.put(CURRENT, { ...release, history }, { previous, keepMs: UNTIL_DELETED_MS }),
+        RELEASE.put(CURRENT, { ...release, history }, { previous, keepMs: FOR_GOOD_MS }),
         ...published.flatMap((stored): Operation[] => (stored ? [{ op: "delete", previous: stored }] : [])),
       ];
       return { answer: undefined, commit: { operations } };

@@ -98,7 +98,7 @@ async function start() {
       codeOf((await client.guard(request, () => ran.push(request.action))).decision),
     report: (requestId: string, status: string) =>
       service.post("/runs/report", { requestId, status }, { as: "app" }),
-    async grant(request) {
+    grant: async (request) => {
       const { id } = (await service.decide(request)).approval;
       await service.vote("approve", id);
       return id;

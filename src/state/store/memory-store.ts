@@ -6,17 +6,18 @@ import {
   adds,
   assertName,
   assertValid,
+  bucketMs,
   type Charge,
   listName,
   listsOf,
   needsRoom,
   type Put,
   recordName,
+  type Refund,
   targetOf,
   wholeMs,
 } from "./operations.js";
 import { cursorAt, lifeBounds, MAX_PAGE_BYTES, pageLength, startOf } from "./paging.js";
-import { type Bucket, charged, refunded, waitToFit } from "./sliding-window.js";
 import {
   type Commit,
   type CommitResult,
@@ -261,4 +262,43 @@ function recordEntry(name: string, put: Put, revision: string, now: number): Ent
 function windowEntry(name: string, buckets: readonly Bucket[], lists: readonly string[]): Entry {
   const bytes = ENTRY_BYTES + name.length + BUCKET_BYTES * buckets.length;
   return { name, expiresAt: buckets.at(-1)?.expiresAt ?? 0, lists, bytes, record: undefined, buckets };
+}
+
+/** The charges that leave a window together. A window's buckets are in order of expiry. */
+interface Bucket {
+  readonly expiresAt: number;
+  readonly amount: number;
+}
+
+/** How long until the charge fits: 0 if it does now, undefined if it never will. */
+function waitToFit(buckets: readonly Bucket[], charge: Charge, now: number): number | undefined {
+  let room = charge.max - charge.amount;
+  if (room < 0) return undefined;
+  // The newest bucket that there is no room for must go, and all that are older go before it.
+  const blocking = buckets.findLast((bucket) => (room -= bucket.amount) < 0);
+  return blocking ? blocking.expiresAt - now : 0;
+}
+
+function charged(buckets: readonly Bucket[], charge: Charge, now: number): Bucket[] {
+  const expiresAt = expiryOf(now, charge.windowMs);
+  const index = buckets.findLastIndex((bucket) => bucket.expiresAt <= expiresAt);
+  const found = buckets[index];
+  return found?.expiresAt === expiresAt
+    ? buckets.with(index, { expiresAt, amount: found.amount + charge.amount })
+    : buckets.toSpliced(index + 1, 0, { expiresAt, amount: charge.amount });
+}
+
+function refunded(buckets: readonly Bucket[], refund: Refund): Bucket[] {
+  const expiresAt = expiryOf(refund.chargedAt, refund.windowMs);
+  return buckets.map((bucket) =>
+    bucket.expiresAt === expiresAt
+      ? { expiresAt, amount: Math.max(bucket.amount - refund.amount, 0) }
+      : bucket,
+  );
+}
+
+/** Rounds up, so that a charge leaves late and never early. */
+function expiryOf(chargedAt: number, windowMs: number): number {
+  const width = bucketMs(windowMs);
+  return Math.ceil((chargedAt + wholeMs(windowMs)) / width) * width;
 }

@@ -1,10 +1,19 @@
-import type { Position } from "./sorted-list.js";
 import { CursorError, type ListRange, type PageQuery, StoreError } from "./store.js";
 
 const MAX_PAGE_RECORDS = 1000;
 
 /** A page ends with the record that takes its bodies to this size. */
 export const MAX_PAGE_BYTES = 4 * 1024 * 1024;
+
+/** A place in a list. Lists are ordered by expiry, then by name. */
+export interface Position {
+  readonly expiresAt: number;
+  readonly name: string;
+}
+
+export function precedes(a: Position, b: Position): boolean {
+  return a.expiresAt === b.expiresAt ? a.name < b.name : a.expiresAt < b.expiresAt;
+}
 
 /** A range's bounds on remaining life, which never reach back to expired records. */
 export function lifeBounds(range: ListRange): { moreThanMs: number; atMostMs: number } {

@@ -2,7 +2,6 @@ import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { Redis, type RedisOptions } from "ioredis";
 import { OutOfTime, StoreError } from "../store.js";
-import { ClockOffset } from "./clock-offset.js";
 import { connectFailure, setupErrorIn, toStoreError } from "./failures.js";
 import { type Replies, SCRIPTS } from "./scripts.js";
 import type { Address, Target } from "./target.js";
@@ -195,4 +194,30 @@ function clientOptions(target: Target, address: Address): RedisOptions {
 function tlsOptions({ tls }: Target, { host }: Address): ConnectionOptions | undefined {
   // Hosted Redis routes by SNI, which Node sends only when asked to.
   return tls && { ca: tls.ca, servername: isIP(host) ? undefined : host };
+}
+
+/** The fastest that NTP slews a clock, on both hosts at once. */
+const MAX_DRIFT = 0.001;
+
+/** A lower bound on how far the server's clock is ahead of `performance.now()`. */
+export class ClockOffset {
+  #offset = -Infinity;
+  #observedAt = 0;
+
+  /** The server read `serverMs`, rounded down, at some time between the two local times. */
+  observe(serverMs: number, sentAt: number, receivedAt: number): void {
+    const known = this.#offsetAt(receivedAt);
+    const wasSetBack = known > serverMs + 1 - sentAt;
+    this.#offset = Math.max(serverMs - receivedAt, wasSetBack ? -Infinity : known);
+    this.#observedAt = receivedAt;
+  }
+
+  /** A time that the server's clock reaches no later than the local one reaches `local`. */
+  toServerTime(local: number): number {
+    return local === Infinity ? local : Math.floor(local + this.#offsetAt(local));
+  }
+
+  #offsetAt(local: number): number {
+    return this.#offset - Math.abs(local - this.#observedAt) * MAX_DRIFT;
+  }
 }

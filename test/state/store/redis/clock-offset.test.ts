@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ClockOffset } from "../../../../src/state/store/redis/clock-offset.js";
+import { ClockOffset } from "../../../../src/state/store/redis/connection.js";
 
 const HOURS = 5 * 3_600_000;
 
