@@ -305,6 +305,8 @@ paths:
                   additionalProperties: true
                   type: object
                   properties: {}
+                userToken:
+                  $ref: "#/components/schemas/UserToken"
       responses:
         "200":
           description: Understood.
@@ -385,6 +387,8 @@ paths:
                   additionalProperties: true
                   type: object
                   properties: {}
+                userToken:
+                  $ref: "#/components/schemas/UserToken"
                 evaluations:
                   maxItems: 1000
                   description: Each is an evaluation, which takes the parts that it lacks from the top level.
@@ -1781,6 +1785,14 @@ components:
           type: string
         subject:
           $ref: "#/components/schemas/Subject"
+        user:
+          description: The person whose token the service verified.
+          type: object
+          required:
+            - id
+          properties:
+            id:
+              type: string
         action:
           type: string
         description:
@@ -1799,12 +1811,18 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+        facts:
+          additionalProperties: true
+          type: object
+          properties: {}
+          description: "By lookup: what the service itself had fetched at `createdAt`. It is fetched again when a grant
+            is used."
         requirements:
           type: array
           items:
             $ref: "#/components/schemas/Requirement"
         excluded:
-          description: Who may not approve.
+          description: Who may not approve, except for a requirement whose `by` names them.
           type: array
           items:
             type: string
@@ -1969,6 +1987,8 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+        userToken:
+          $ref: "#/components/schemas/UserToken"
         session:
           minLength: 1
           maxLength: 512
@@ -2171,6 +2191,8 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+        userToken:
+          $ref: "#/components/schemas/UserToken"
         session:
           minLength: 1
           maxLength: 512
@@ -2215,6 +2237,21 @@ components:
                 minLength: 1
                 maxLength: 512
                 type: string
+        user:
+          additionalProperties: false
+          description: What conditions see as `user`, if there is no `userToken`.
+          type: object
+          required:
+            - id
+          properties:
+            id:
+              minLength: 1
+              maxLength: 512
+              type: string
+            claims:
+              additionalProperties: true
+              type: object
+              properties: {}
     Explanation:
       type: object
       required:
@@ -2277,6 +2314,23 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/CheckValue"
+        facts:
+          description: The lookups that the rules read.
+          type: array
+          items:
+            $ref: "#/components/schemas/LookupValue"
+        user:
+          type: object
+          required:
+            - id
+            - claims
+          properties:
+            id:
+              type: string
+            claims:
+              additionalProperties: true
+              type: object
+              properties: {}
         degraded:
           description: Checks that were unavailable and, by exception, skipped.
           type: array
@@ -2339,6 +2393,11 @@ components:
                 type: string
               roles:
                 description: A vote needs one of these. Empty means any reviewer.
+                type: array
+                items:
+                  type: string
+              by:
+                description: Only these people are asked.
                 type: array
                 items:
                   type: string
@@ -2426,6 +2485,8 @@ components:
               examples:
                 - evaluation_error
                 - check_unavailable
+                - fact_unavailable
+                - invalid_user_token
                 - store_unavailable
                 - audit_unavailable
                 - policy_unavailable
@@ -2493,6 +2554,38 @@ components:
         status:
           const: ok
           type: string
+    LookupValue:
+      anyOf:
+        - type: object
+          required:
+            - name
+            - status
+            - value
+          properties:
+            name:
+              type: string
+            status:
+              type: string
+              enum:
+                - fetched
+                - cached
+            value:
+              additionalProperties: true
+              type: object
+              properties: {}
+        - type: object
+          required:
+            - name
+            - status
+            - cause
+          properties:
+            name:
+              type: string
+            status:
+              const: unavailable
+              type: string
+            cause:
+              type: string
     Obligation:
       anyOf:
         - type: object
@@ -2719,6 +2812,11 @@ components:
           type: array
           items:
             type: string
+        by:
+          description: Only these people's votes count for this rule.
+          type: array
+          items:
+            type: string
         quorum:
           type: integer
         votes:
@@ -2790,6 +2888,8 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+        userToken:
+          $ref: "#/components/schemas/UserToken"
         session:
           minLength: 1
           maxLength: 512
@@ -3153,6 +3253,10 @@ components:
           anyOf:
             - type: string
             - type: "null"
+    UserToken:
+      maxLength: 32768
+      description: A JWT of the person behind the agent. It is verified, and stored nowhere.
+      type: string
     Version:
       type: object
       required:

@@ -10,6 +10,8 @@ export type PerCall<Call, Value> = Value | ((call: Call) => Value | PromiseLike<
 export interface RequestParts<Call> {
   /** Who acts. Text stands for `{ id }`. */
   subject: PerCall<Call, string | DecisionRequest["subject"]>;
+  /** The JWT of the person behind the agent. The service verifies it, so this alone may come from a client. */
+  userToken?: PerCall<Call, string | undefined>;
   session?: PerCall<Call, string | undefined>;
   resource?: PerCall<Call, DecisionRequest["resource"]>;
   context?: PerCall<Call, object | undefined>;
@@ -26,8 +28,9 @@ export async function resolveParts<Call>(
 ): Promise<Omit<DecisionRequest, "action" | "args">> {
   const resolve = async <Value>(part: PerCall<Call, Value>): Promise<Value> =>
     typeof part === "function" ? (part as (call: Call) => Value)(call) : part;
-  const [subject, session, resource, context, runKey, audience] = await Promise.all([
+  const [subject, userToken, session, resource, context, runKey, audience] = await Promise.all([
     resolve(parts.subject),
+    resolve(parts.userToken),
     resolve(parts.session),
     resolve(parts.resource),
     resolve(parts.context),
@@ -36,6 +39,7 @@ export async function resolveParts<Call>(
   ]);
   return {
     subject: typeof subject === "string" ? { id: subject } : subject,
+    userToken,
     session,
     resource,
     context,

@@ -1,7 +1,7 @@
 import type { ReportedStatus } from "../protocol/constants.js";
 import type { Outcome, ReasonCode } from "../protocol/reasons.js";
 
-/** What the trail holds. No event has a place for args, results, properties or tokens. */
+/** What the trail holds. No event has a place for args, results, properties, tokens or what a lookup fetched. */
 export type AuditEvent =
   | DecisionEvent
   | VoteEvent
@@ -38,6 +38,8 @@ export interface DecisionEvent extends DecisionDetail {
   readonly phase: "result" | undefined;
   readonly caller: string | undefined;
   readonly subject: string | undefined;
+  /** The id in the user's token, once that has been verified. */
+  readonly user?: string | undefined;
   readonly action: string | undefined;
   readonly resourceType: string | undefined;
   readonly resourceId: string | undefined;
@@ -52,6 +54,8 @@ export interface DecisionEvent extends DecisionDetail {
   readonly requestDigest: string | undefined;
   readonly traceId: string | undefined;
   readonly elapsedMs: number;
+  /** How each lookup went. */
+  readonly lookups?: readonly { name: string; result: string; elapsedMs: number }[] | undefined;
   /** How many calls the line stands for, where refusals under load were summed up. */
   readonly count?: number | undefined;
 }

@@ -1,6 +1,7 @@
 import { formatDuration } from "../protocol/duration.js";
-import type { CheckValue, Explanation, RuleValue } from "../protocol/explanation.js";
+import type { CheckValue, Explanation, LookupValue, RuleValue } from "../protocol/explanation.js";
 import { printable } from "../protocol/printable.js";
+import { whoIsAsked } from "../protocol/voter.js";
 
 const LABEL_WIDTH = 13;
 
@@ -46,18 +47,20 @@ function oneLine(source: string, max: number): string {
 }
 
 function notesOn(explanation: Explanation): [label: string, text: string][] {
-  const { decidedBy, cause, checks, degraded, session, emergencies } = explanation;
+  const { decidedBy, cause, checks, facts = [], user, degraded, session, emergencies } = explanation;
   const { approvals, charges, redactedBy, obligations, permit } = explanation;
   const notes = {
     "Decided by": [decidedBy.join(", ")],
     Cause: [cause ?? ""],
+    User: [user?.id ?? ""],
+    Fact: facts.map(factText),
     Check: checks.map(checkText),
     Skipped: [degraded.join(", ")],
     Session: session ? [sessionText(session)] : [],
     Emergencies: [emergencies.join(", ")],
     Approval: approvals.map(
-      ({ rule, roles, quorum, unsure }) =>
-        `${rule}: ${quorum} of ${roles.join(" or ") || "any reviewer"}${unsure ? ", because it is unsure" : ""}`,
+      ({ rule, roles, by, quorum, unsure }) =>
+        `${rule}: ${quorum} of ${whoIsAsked({ roles, by })}${unsure ? ", because it is unsure" : ""}`,
     ),
     Charge: charges.map(({ limit, amount, max, windowMs }) => {
       const charged = amount > max ? "more than all" : amount;
@@ -70,6 +73,11 @@ function notesOn(explanation: Explanation): [label: string, text: string][] {
   return Object.entries(notes).flatMap(([label, texts]) =>
     texts.filter(Boolean).map((text): [string, string] => [label, text]),
   );
+}
+
+function factText(fact: LookupValue): string {
+  if (fact.status === "unavailable") return `${fact.name}: no value (${fact.cause})`;
+  return `${fact.name}: ${JSON.stringify(fact.value)}${fact.status === "cached" ? " (cached)" : ""}`;
 }
 
 function checkText(check: CheckValue): string {

@@ -1,5 +1,6 @@
 import type { BuiltInCheck, Check, RemoteCheck } from "../policy/check-model.js";
 import type { Json } from "../protocol/json.js";
+import type { Environment } from "../remote/variables.js";
 import { canaryDetector } from "./detectors/canary.js";
 import type { Detector } from "./detectors/detector.js";
 import { injectionDetector } from "./detectors/injection.js";
@@ -8,7 +9,6 @@ import { type Attempt, pace, settleBy } from "./pacing.js";
 import type { RemoteChecks } from "./remote/index.js";
 import type { CheckResult } from "./result.js";
 import { collectForms, scan } from "./scan.js";
-import type { Environment } from "./variables.js";
 
 type Results = Map<string, CheckResult>;
 

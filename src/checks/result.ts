@@ -1,3 +1,5 @@
+import type { FailureCause } from "../remote/failure.js";
+
 /** A stretch of one string that holds something found, in UTF-16 offsets of the text as it was sent. */
 export interface Span {
   readonly start: number;
@@ -19,16 +21,7 @@ export interface Finding {
 /** A check with no answer. It never counts as clean. */
 export interface Unavailable {
   readonly status: "unavailable";
-  readonly cause:
-    | "throws"
-    | "late"
-    | "malformed"
-    | "unavailable"
-    // The service is up, and gave no usable answer about this text.
-    | "refused"
-    | "too_large"
-    | "misconfigured"
-    | "deadline";
+  readonly cause: FailureCause;
 }
 
 /** The outcome of one check on one value. */

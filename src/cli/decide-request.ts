@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { explanationLines } from "../authoring/explanation-text.js";
+import type { UserSettings } from "../identity/index.js";
 import { conformTo } from "../protocol/conform.js";
 import type { Decision } from "../protocol/decision.js";
 import { SECOND } from "../protocol/duration.js";
@@ -10,7 +11,7 @@ import { parseStrictJson, REQUEST_LIMITS } from "../protocol/strict-json.js";
 import type { ServerFlags } from "./options.js";
 import { printJson } from "./output.js";
 
-export interface DecideFlags extends ServerFlags {
+export interface DecideFlags extends ServerFlags, UserSettings {
   readonly policies?: string;
   readonly floor?: string;
   readonly explain?: boolean;
@@ -24,6 +25,8 @@ export async function decideRequest(file: string, flags: DecideFlags): Promise<O
   const { policies, explain, json } = flags;
   if (request.caller && policies === undefined && !explain)
     throw new Error("`caller` goes only with --policies or --explain. A service takes it from the token.");
+  if (request.user && policies === undefined && !explain)
+    throw new Error("`user` goes only with --policies or --explain. A service takes it from `userToken`.");
   // A result is allowed unless a rule objects, so a stray field must not turn a deny into exit status 0.
   if (request.result !== undefined && !flags.result)
     throw new Error(
@@ -67,9 +70,9 @@ async function askService(request: ExplainRequest, flags: DecideFlags): Promise<
 async function askFolder(
   request: ExplainRequest,
   dir: string,
-  { floor, explain }: DecideFlags,
+  flags: DecideFlags,
 ): Promise<Decision | Explanation> {
   const { loadPolicyFolder } = await import("./load-folder.js");
   const { decideOnce } = await import("../authoring/decide-once.js");
-  return decideOnce(await loadPolicyFolder(dir, floor), request, { explain });
+  return decideOnce(await loadPolicyFolder(dir, flags.floor), request, flags);
 }

@@ -24,6 +24,16 @@ export function talksToServer(command: Command): Command {
     .addOption(setting("--token <token>", "a credential's token"));
 }
 
+/** The options that say whose tokens are taken for the person behind an agent. */
+export function userOptions(): Option[] {
+  return [
+    setting("--user-issuer <url>", "verify a request's `userToken` as a JWT from this issuer"),
+    setting("--user-audience <name>", "the audience that it must name"),
+    setting("--user-jwks-url <url>", "the issuer's keys, if it offers no discovery"),
+    setting("--user-id-claim <claim>", "the claim that is `user.id` (default: sub)"),
+  ];
+}
+
 export function httpUrl(text: string): string {
   if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
   throw new InvalidArgumentError("It must be a URL that starts with http:// or https://.");

@@ -27,6 +27,12 @@ const OUTAGES = [
 ] as const;
 const MAX_ACTIONS = 10_000;
 
+function isOutage(decision: Indeterminate): boolean {
+  // A lookup also fails for an order that does not exist, and waiting does not help with that.
+  if (decision.reason.code === "fact_unavailable") return decision.retryAfterMs !== undefined;
+  return isUndecided(decision, OUTAGES);
+}
+
 /** Throws for a fallback without bounds, so that the mistake shows before an outage does. */
 export function checkFallback<Args, Value>(fallback: Fallback<Args, Value>): void {
   const valid =
@@ -55,7 +61,7 @@ export class Fallbacks {
     call: { action: unknown; args: Args; signal: AbortSignal; decision: Indeterminate },
   ): Promise<{ fallback: Value } | undefined> {
     const { action, args, signal, decision } = call;
-    if (!isUndecided(decision, OUTAGES) || signal.aborted) return undefined;
+    if (!isOutage(decision) || signal.aborted) return undefined;
     try {
       if (fallback.run !== undefined && !this.#spend(fallback, action)) {
         this.#observer.fellBack("exhausted");

@@ -12,6 +12,8 @@ export interface DecisionRequest<Args extends object = object> {
   resource?: { type?: string; id?: string; properties?: object };
   args?: Args;
   context?: object;
+  /** The JWT of the person behind the agent, which the service verifies. Conditions read it as `user`. */
+  userToken?: string;
   session?: string;
   /** Names one intended execution. A second request with this key is a duplicate. */
   runKey?: string;

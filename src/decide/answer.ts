@@ -33,6 +33,7 @@ export type Answer = Stop | Allowed;
 
 const PASSING = new Set<ReasonCode>([
   "overloaded",
+  "fact_unavailable",
   "store_unavailable",
   "audit_unavailable",
   "policy_unavailable",
@@ -55,7 +56,7 @@ export function indeterminate(
   detail: DecisionDetail,
   message: string = REASONS.indeterminate[code],
 ): Stop {
-  // A damaged record does not heal.
+  // A damaged record does not heal, and nor does a reply that does not fit.
   const retryAfterMs = PASSING.has(code) && detail.failure !== "malformed" ? RETRY_AFTER_MS : undefined;
   return {
     kind: "stop",

@@ -1,6 +1,7 @@
 import type { Principal } from "../identity/index.js";
 import { MAX_TIMEOUT_MS } from "../protocol/constants.js";
 import { sha256 } from "../protocol/digest.js";
+import type { ExplainRequest } from "../protocol/explanation.js";
 import type { Json } from "../protocol/json.js";
 
 const MAX_MARGIN_MS = 50;
@@ -24,10 +25,12 @@ export interface Call {
 export interface AcceptedCall extends Call {
   readonly caller: Principal;
   readonly digest: string;
+  /** Made up for an explanation or a policy test. A real call has only a token. */
+  readonly user?: ExplainRequest["user"];
 }
 
 /** A call from a command or a policy test. It has all the time there is, so that a busy machine changes no answer. */
-export function localCall(caller: Principal, body: Json): AcceptedCall {
+export function localCall(caller: Principal, body: Json, user?: AcceptedCall["user"]): AcceptedCall {
   const text = JSON.stringify(body);
   const arrivedAt = performance.now();
   return {
@@ -35,6 +38,7 @@ export function localCall(caller: Principal, body: Json): AcceptedCall {
     deadline: arrivedAt + MAX_TIMEOUT_MS,
     traceId: undefined,
     caller,
+    user,
     digest: sha256(text),
     bytes: Buffer.byteLength(text),
     abandoned: () => false,

@@ -18,7 +18,7 @@ import {
 import { type Allowed, type Answer, denied, failed, indeterminate, type Stop, thrown } from "./answer.js";
 import { type AcceptedCall, cutoffOf, isOverdue } from "./call.js";
 import { emergenciesIn, merged, type Passed } from "./evaluate.js";
-import { failureBehind, type Gathered } from "./facts/gather.js";
+import { failureBehind, type Gathered, restsOnCache } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
 import { audienceOf, signPermit } from "./permit.js";
 
@@ -49,6 +49,7 @@ export async function commit(
     const grant = plan.proposal && (await ledger.standing(plan.proposal, deadline));
     if (grant && grant.status !== "granted")
       return await holdBack(parts, passed, plan, attempt, grant, deadline);
+    if (grant && restsOnCache(gathered)) return { kind: "conflict", key: grant.id, otherwise: NOT_REFETCHED };
 
     const obligations = obligationsOf(passed);
     const unsupported = firstUnsupported(request, obligations);
@@ -198,6 +199,7 @@ export function pendingReason({ original, final }: Passed): PendingApproval["rea
   };
 }
 
+const NOT_REFETCHED = failed("request", "late", { cause: "a cached fact had to be fetched again" });
 const KEPT_CHANGING = failed("commit", "late", { cause: "the state kept changing" });
 
 function notCommitted(result: Exclude<LedgerResult, { status: "committed" }>): Stop | Conflict {

@@ -1,9 +1,9 @@
 import { isRemote, type Redaction } from "../checks/index.js";
-import { isJsonObject, type Json } from "../protocol/json.js";
 import {
   evaluate,
   type Evaluation,
   type Facts,
+  factsFor,
   MISSING,
   type NoVerdict,
   phaseOf,
@@ -12,6 +12,7 @@ import {
 import { denied, failed, orStop, type Stop, thrown } from "./answer.js";
 import { contentOf, failureBehind, type Gathered, withoutFindings } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import { withContent } from "./validate.js";
 
 /** The rules pass the request, both as it was sent and in the form that would run. It is not yet an allow. */
 export interface Passed {
@@ -22,7 +23,13 @@ export interface Passed {
 }
 
 /** Facts that waiting will not bring. */
-const LASTING: readonly string[] = [MISSING.absent, MISSING.failed_over, MISSING.unscored, MISSING.result];
+const LASTING: readonly string[] = [
+  MISSING.absent,
+  MISSING.failed_over,
+  MISSING.unscored,
+  MISSING.result,
+  MISSING.user,
+];
 
 /** Puts a request to the rules. It reads nothing and changes nothing. */
 export function evaluateRules(request: ValidRequest, gathered: Gathered): Passed | Stop {
@@ -98,6 +105,9 @@ export async function redactedForm(
     const request = withContent(original, removed.value);
     if (request === undefined)
       return failed("redaction", "malformed", { rules, cause: "it breaks the schema" });
+    const { lookups } = factsFor(request, facts);
+    if (lookups.size < facts.lookups.size)
+      return failed("redaction", "malformed", { rules, cause: "it changes a lookup's URL" });
     // Remote checks are not asked twice: their first answer stands.
     const local = phaseOf(request).layers.flatMap((layer) =>
       layer.checks.filter((check) => !isRemote(check)),
@@ -117,18 +127,12 @@ export async function redactedForm(
     return {
       kind: "redacted",
       request,
-      facts: { ...facts, checks: new Map([...facts.checks, ...again]) },
+      facts: { ...facts, lookups, checks: new Map([...facts.checks, ...again]) },
       redactions,
     };
   } catch (error) {
     return thrown("redaction", error);
   }
-}
-
-function withContent(request: ValidRequest, content: Json): ValidRequest | undefined {
-  if (request.result !== undefined) return { ...request, result: content };
-  const args = isJsonObject(content) ? request.action.args.check(content) : undefined;
-  return args?.valid ? { ...request, args } : undefined;
 }
 
 /** One of the lists that the rules gave, for both forms of the request together. */

@@ -1,9 +1,11 @@
 import type { CheckResult } from "../checks/index.js";
-import type { CheckValue, Explanation } from "../protocol/explanation.js";
+import type { CheckValue, Explanation, LookupValue } from "../protocol/explanation.js";
 import type { Json } from "../protocol/json.js";
 import { REASONS } from "../protocol/reasons.js";
 import {
   type Facts,
+  type LookedUp,
+  masked,
   phaseOf,
   planOf,
   ruleValues,
@@ -20,6 +22,8 @@ import { argsDigestOf, audienceOf } from "./permit.js";
 import { type PhaseName, validate } from "./validate.js";
 
 type Findings = Pick<Explanation, "outcome" | "reason"> & Partial<Explanation>;
+
+const STOPPED_BY_FLOOR = "not asked, as the floor did not pass the request";
 
 /** The steps of a decision up to its commit, and no further. It only reads the store, and writes no trail. */
 export async function explain(
@@ -88,9 +92,10 @@ function passedOn(passed: Passed): Findings {
   const terms = {
     decidedBy: merged(passed, "rules") ?? [],
     degraded: merged(passed, "degraded") ?? [],
-    approvals: [...needs].map(([{ id, roles, quorum }, { unsure }]) => ({
+    approvals: [...needs].map(([{ id, roles, quorum }, { unsure, by }]) => ({
       rule: id,
       roles: [...roles],
+      by: by && [...by],
       quorum,
       unsure,
     })),
@@ -113,9 +118,13 @@ function passedOn(passed: Passed): Findings {
 
 function describeFacts(
   request: ValidRequest,
-  { checks, session, emergencies }: Facts,
-): Pick<Explanation, "checks" | "session" | "emergencies"> {
+  facts: Facts,
+): Pick<Explanation, "checks" | "facts" | "user" | "session" | "emergencies"> {
+  const { checks, lookups, user, session, emergencies } = masked(facts);
+  const read = phaseOf(request).layers.flatMap((layer) => layer.lookups);
   return {
+    facts: read.length > 0 ? read.map(({ name }) => describeLookup(name, lookups.get(name))) : undefined,
+    user,
     checks: phaseOf(request).layers.flatMap((layer) =>
       layer.checks.map(({ id }) => describeCheck(id, checks.get(id))),
     ),
@@ -127,10 +136,27 @@ function describeFacts(
 /** Field by field, because a finding also holds the text in which it was made. */
 function describeCheck(id: string, result: CheckResult | undefined): CheckValue {
   // Only a bundle's remote check can go unasked.
-  if (result === undefined)
-    return { id, status: "unavailable", cause: "not asked, as the floor did not pass the request" };
+  if (result === undefined) return { id, status: "unavailable", cause: STOPPED_BY_FLOOR };
   if (result.status === "unavailable") return { id, status: result.status, cause: result.cause };
   return { id, status: result.status, found: result.found, score: result.score, kinds: [...result.kinds] };
+}
+
+function describeLookup(name: string, result: LookedUp | undefined): LookupValue {
+  switch (result?.status) {
+    case undefined:
+      return { name, status: "unavailable", cause: STOPPED_BY_FLOOR };
+    case "unasked":
+      return {
+        name,
+        status: "unavailable",
+        cause: `not asked, as \`${result.why.text}\` has no usable value`,
+      };
+    case "unavailable":
+      return { name, status: result.status, cause: result.cause };
+    case "fetched":
+    case "cached":
+      return { name, status: result.status, value: result.fact.json };
+  }
 }
 
 function describeSession({ labels, counts, scores }: SessionFacts): Explanation["session"] {

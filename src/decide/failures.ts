@@ -26,8 +26,10 @@ export type Layer =
   | "credentials"
   | "policy"
   | "arguments"
+  | "user"
   | "checks"
   | "facts"
+  | "lookups"
   | "rules"
   | "redaction"
   | "permit"
@@ -79,6 +81,18 @@ export const FAILURES = {
     malformed: { impossible: "Arguments that break the schema are a known no: `deny`, `invalid_arguments`." },
     unavailable: IN_PROCESS,
   },
+  user: {
+    throws: { code: "internal_error", when: "Verifying the user's token fails inside the service." },
+    late: { code: "invalid_user_token", when: "The user issuer's keys do not arrive within a second." },
+    malformed: {
+      code: "invalid_user_token",
+      when: "The user's token has expired, is for another audience, or is not signed by the issuer.",
+    },
+    unavailable: {
+      code: "invalid_user_token",
+      when: "There is a user's token, and no issuer is set or its keys cannot be fetched.",
+    },
+  },
   checks: {
     throws: { code: "check_unavailable", when: "A check fails, and a rule needs it." },
     late: { code: "check_unavailable", when: "A check runs out of time, and a rule needs it." },
@@ -104,6 +118,22 @@ export const FAILURES = {
     },
     unavailable: { code: "store_unavailable", when: "The store is away, and what it holds is needed." },
   },
+  lookups: {
+    throws: { code: "fact_unavailable", when: "A lookup fails inside the service, and a rule needs it." },
+    late: { code: "fact_unavailable", when: "A lookup runs out of time, and a rule needs it." },
+    malformed: {
+      code: "fact_unavailable",
+      when: "A lookup's reply is a refusal such as 404, a redirect, too large, or outside its schema, and a rule needs it.",
+    },
+    unavailable: {
+      code: "fact_unavailable",
+      when: "A lookup's service is unreachable, fails or refuses the key, and a rule needs it.",
+    },
+    full: {
+      code: "fact_unavailable",
+      when: "This process is too busy to hear a lookup's reply in time, and a rule needs it.",
+    },
+  },
   rules: {
     throws: { code: "internal_error", when: "The evaluator fails." },
     late: { code: "evaluation_error", when: "A condition that matters uses up its step budget." },
@@ -113,7 +143,7 @@ export const FAILURES = {
     },
     unavailable: {
       code: "evaluation_error",
-      when: "A condition that matters reads a session that was not given or has lost history.",
+      when: "A condition that matters reads a user or a session that was not given, or a session that has lost history.",
     },
   },
   redaction: {
@@ -121,7 +151,7 @@ export const FAILURES = {
     late: { code: "redaction_failed", when: "The redacted text cannot be searched again in time." },
     malformed: {
       code: "redaction_failed",
-      when: "The redacted form breaks the schema, or still holds something.",
+      when: "The redacted form breaks the schema, still holds something, or changes a lookup's URL.",
     },
     unavailable: { code: "redaction_failed", when: "The redacted text cannot be searched again." },
   },

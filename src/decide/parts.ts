@@ -1,7 +1,8 @@
 import type { Journal } from "../audit/journal.js";
 import type { Policies } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
-import type { Signer } from "../identity/index.js";
+import type { Issuer, Signer } from "../identity/index.js";
+import type { Lookups } from "../remote/lookups.js";
 import type { Ledger, Store } from "../state/index.js";
 import type { Queues } from "./queues.js";
 import type { Releases } from "./releases.js";
@@ -11,6 +12,9 @@ export interface Parts {
   readonly team: string;
   readonly catalog: { readonly policies: Policies };
   readonly checker: Pick<Checker, "run">;
+  readonly lookups: Pick<Lookups, "get">;
+  /** Without one, every user's token is refused. */
+  readonly userIssuer: Pick<Issuer, "verify"> | undefined;
   readonly store: Store;
   readonly ledger: Ledger;
   readonly releases: Releases;

@@ -4,7 +4,7 @@ import type { Journal } from "../audit/journal.js";
 import type { Policy } from "../policy/index.js";
 import { pauseEvery } from "../protocol/pause.js";
 import type { Outcome } from "../protocol/reasons.js";
-import { evaluate, outcomeOf, type ValidRequest } from "../rules/index.js";
+import { evaluate, type Facts, factsFor, outcomeOf, type ValidRequest } from "../rules/index.js";
 import type { Stop } from "./answer.js";
 import type { AcceptedCall } from "./call.js";
 import { noFacts } from "./facts/gather.js";
@@ -70,8 +70,13 @@ export class Shadow {
   private compare({ draft, caller, policy }: Offer): Comparison {
     const { id: decision, request } = draft;
     if (request.sent === undefined) return "dropped";
-    const active = this.ask(request.kind === "valid" ? request : request.stop, draft).outcome;
-    const { outcome: shadow, rules } = this.ask(checkAction(policy, caller, request.sent), draft);
+    const facts = draft.gathered?.facts;
+    const active = this.ask(request.kind === "valid" ? request : request.stop, facts).outcome;
+    const other = checkAction(policy, caller, request.sent);
+    const { outcome: shadow, rules } = this.ask(
+      other,
+      other.kind === "valid" ? facts && factsFor(other, facts) : facts,
+    );
     if (shadow === active) return "same";
     const { action } = request.sent;
     const version = policy.bundleVersion;
@@ -91,13 +96,13 @@ export class Shadow {
   /** What the rules alone say. */
   private ask(
     request: ValidRequest | Stop,
-    { gathered }: Draft,
+    facts: Facts | undefined,
   ): { outcome: Outcome; rules: readonly string[] } {
     if (request.kind === "stop") {
       if (request.reply.outcome !== "deny") throw new Error("The request could not be checked.");
       return { outcome: "deny", rules: [] };
     }
-    const verdict = evaluate(request, gathered?.facts ?? noFacts(request, this.clock()));
+    const verdict = evaluate(request, facts ?? noFacts(request, this.clock()));
     const rules = verdict.kind === "unknown" ? verdict.unknown.map(({ rule }) => rule) : verdict.rules;
     return { outcome: outcomeOf(verdict), rules };
   }

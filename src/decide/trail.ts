@@ -163,7 +163,7 @@ export function reply(call: Call, { id, policy, answer }: Draft): Decision {
 
 export function lineOf(
   call: Call,
-  { id, policy, request: { sent }, answer }: Draft,
+  { id, policy, request: { sent }, gathered, answer }: Draft,
 ): DecisionEvent & Record<keyof DecisionEvent, unknown> {
   const { detail } = answer;
   return {
@@ -172,6 +172,7 @@ export function lineOf(
     phase: sent?.result === undefined ? undefined : "result",
     caller: call.caller?.id,
     subject: sent?.subject.id,
+    user: gathered?.facts.user?.id,
     action: sent?.action,
     resourceType: sent?.resource?.type,
     resourceId: sent?.resource?.id,
@@ -197,6 +198,15 @@ export function lineOf(
     redactions: detail.redactions,
     degraded: detail.degraded,
     emergencies: detail.emergencies,
+    lookups: gathered?.facts.lookups.size ? lookupsIn(gathered) : undefined,
     count: undefined,
   };
+}
+
+function lookupsIn({ facts }: Gathered): DecisionEvent["lookups"] {
+  return [...facts.lookups].flatMap(([name, looked]) => {
+    if (looked.status === "unasked") return [];
+    const result = looked.status === "unavailable" ? looked.failure : looked.status;
+    return [{ name, result, elapsedMs: Math.round(looked.elapsedMs * 1000) / 1000 }];
+  });
 }

@@ -1,6 +1,6 @@
 import type { Policy } from "../policy/index.js";
 import { conformTo } from "../protocol/conform.js";
-import type { Json, JsonObject } from "../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
 import { DecisionRequest, ResultRequest } from "../protocol/request.js";
@@ -54,7 +54,16 @@ export function validate(
     return policy ? checkAction(policy, call.caller, sent) : failed("policy", "unavailable");
   });
   if (checked.kind === "stop") return { kind: "invalid", sent, stop: checked };
-  return isOverdue(call) ? { kind: "invalid", sent, stop: failed("arguments", "late") } : checked;
+  if (isOverdue(call)) return { kind: "invalid", sent, stop: failed("arguments", "late") };
+  return call.user ? { ...checked, givenUser: { claims: { sub: call.user.id }, ...call.user } } : checked;
+}
+
+/** The request with other arguments or another result, unless those break the schema. */
+export function withContent(request: ValidRequest, content: Json): ValidRequest | undefined {
+  if (request.result !== undefined) return { ...request, result: content };
+  if (content === request.args.json) return request;
+  const args = isJsonObject(content) ? request.action.args.check(content) : undefined;
+  return args?.valid ? { ...request, args } : undefined;
 }
 
 /** Denies an action that the policy does not declare, and arguments that break its schema. */

@@ -30,7 +30,10 @@ import {
   RunRecords,
 } from "../state/index.js";
 
-export interface EngineParts extends Pick<Parts, "catalog" | "checker" | "store" | "clock"> {
+export interface EngineParts extends Pick<
+  Parts,
+  "catalog" | "checker" | "lookups" | "userIssuer" | "store" | "clock"
+> {
   readonly journal: Journal;
   readonly roster: Roster;
   readonly team?: string;
@@ -46,7 +49,18 @@ export class Engine {
   private readonly shedding: Shedding;
   private readonly parts: Parts & { readonly shadow: Shadow };
 
-  constructor({ catalog, checker, store, clock, journal, roster, team = DEFAULT_TEAM, signer }: EngineParts) {
+  constructor({
+    catalog,
+    checker,
+    lookups,
+    userIssuer,
+    store,
+    clock,
+    journal,
+    roster,
+    team = DEFAULT_TEAM,
+    signer,
+  }: EngineParts) {
     const receipts = new Receipts(store);
     this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
     this.runs = new Runs(new RunRecords(store), receipts, journal);
@@ -58,6 +72,8 @@ export class Engine {
       signer,
       catalog,
       checker,
+      lookups,
+      userIssuer,
       store,
       clock,
       journal,

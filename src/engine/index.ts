@@ -72,6 +72,10 @@ const DEFAULTS = {
   oidcJwksUrl: undefined,
   permitKey: undefined,
   publicUrl: undefined,
+  userIssuer: undefined,
+  userAudience: undefined,
+  userJwksUrl: undefined,
+  userIdClaim: undefined,
   redis: undefined,
   namespace: "default",
   redisEpoch: undefined,
@@ -127,7 +131,7 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
       throw error;
     },
   );
-  const engine = new Engine({ catalog, checker, store, journal, signer, roster: directory, clock: Date.now });
+  const engine = new Engine({ ...resources, catalog, journal, roster: directory, clock: Date.now });
   const transport = new EmbeddedTransport(engine, caller);
   const client = clientOver(transport, shared);
 
@@ -165,8 +169,8 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
       end: (name, comment) => engine.emergencies.end(name, LOCAL_ADMIN, { comment }),
     },
     async explain(request) {
-      const { caller: named, ...body } = asExplainRequest(JSON.parse(JSON.stringify(request)));
-      return engine.explain(localCall(named ? actingAs(named) : caller, body), body, phaseIn(body));
+      const { caller: named, user, ...body } = asExplainRequest(JSON.parse(JSON.stringify(request)));
+      return engine.explain(localCall(named ? actingAs(named) : caller, body, user), body, phaseIn(body));
     },
     permitKeys: () => signer?.keySet ?? { keys: [] },
     close: () => (closing ??= close()),

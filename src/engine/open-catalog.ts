@@ -1,7 +1,8 @@
 import type { Journal } from "../audit/journal.js";
 import { Catalog, type Policy } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
-import { forbiddenUses, missingVariables } from "../checks/remote/allowlist.js";
+import { forbiddenUses, missingVariables } from "../remote/allowlist.js";
+import { prepareLookups } from "../remote/lookups.js";
 import type { Store } from "../state/index.js";
 import type { Log } from "./resources.js";
 
@@ -34,7 +35,9 @@ export function openCatalog(
     shared: settings.redis !== undefined,
     journal,
     objections: (policy) => objectionsTo(policy, settings),
-    prepare: (policy) => checker.prepare(policy.checks),
+    async prepare({ checks, lookups }) {
+      await Promise.all([checker.prepare(checks), prepareLookups(lookups)]);
+    },
     onWarnings: (warnings) => log.warn({ warnings }, "The policy has warnings."),
     onFailure(cause) {
       onFailure();
@@ -47,11 +50,11 @@ export function openCatalog(
 
 /** Files are the operator's own. A published bundle may be anyone's, so it reaches only what the operator lists. */
 function objectionsTo(
-  { checks }: Policy,
+  { checks, lookups }: Policy,
   { policies, checkHosts: hosts, checkEnv: variables }: CatalogSettings,
 ): string[] {
-  const published = policies === "store" ? checks.filter(({ id, name }) => id === name) : [];
+  const published = policies === "store" ? [...checks.filter(({ id, name }) => id === name), ...lookups] : [];
   const forbidden = forbiddenUses(published, { hosts, variables });
   // In this order, so that publishing cannot be used to find out which variables are set.
-  return forbidden.length > 0 ? forbidden : missingVariables(checks, process.env);
+  return forbidden.length > 0 ? forbidden : missingVariables([...checks, ...lookups], process.env);
 }

@@ -1,8 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
-import { type Directory, openDirectory } from "../identity/index.js";
+import {
+  type Directory,
+  type Issuer,
+  openDirectory,
+  openUserIssuer,
+  type UserSettings,
+} from "../identity/index.js";
 import type { PermitKeys } from "../identity/permit-keys.js";
+import { Lookups } from "../remote/lookups.js";
 import type { RootStore } from "../state/index.js";
 import { type Retention, retentionOf } from "../state/retention.js";
 import { MemoryStore } from "../state/store/memory-store.js";
@@ -13,7 +20,7 @@ export type Log = Record<
   (details: Record<string, unknown>, message: string) => void
 >;
 
-export interface ResourceSettings extends Partial<Retention> {
+export interface ResourceSettings extends UserSettings, Partial<Retention> {
   readonly credentials?: string;
   readonly adminToken?: string;
   readonly oidcIssuer?: string;
@@ -52,6 +59,8 @@ export interface Resources {
   readonly store: RootStore;
   readonly trail: Trail | undefined;
   readonly checker: Pick<Checker, "prepare" | "run" | "close">;
+  readonly lookups: Pick<Lookups, "get" | "close">;
+  readonly userIssuer: Pick<Issuer, "verify" | "close"> | undefined;
 }
 
 /** Leaves nothing open if it rejects. */
@@ -63,23 +72,36 @@ export async function openResources(
   const directory = await openCredentials(settings, log, (ok) => onReload("credentials", ok));
   let signer: PermitKeys | undefined;
   let store: RootStore | undefined;
+  let userIssuer: Issuer | undefined;
   try {
     signer = await openPermitKeys(settings, log, (ok) => onReload("permit_key", ok));
+    userIssuer = await openUsers(settings, log);
     store = await openStore(settings, log);
     const trail = await openAudit(settings, log);
-    return { directory, signer, store, trail, checker: new Checker(process.env) };
+    return {
+      directory,
+      signer,
+      store,
+      trail,
+      userIssuer,
+      checker: new Checker(process.env),
+      lookups: new Lookups(process.env),
+    };
   } catch (error) {
     directory.close();
     signer?.close();
+    userIssuer?.close();
     await store?.close();
     throw error;
   }
 }
 
-export async function closeResources({ directory, signer, store, trail, checker }: Resources): Promise<void> {
+export async function closeResources(resources: Resources): Promise<void> {
+  const { directory, signer, store, trail, checker, lookups, userIssuer } = resources;
   directory.close();
   signer?.close();
-  await Promise.all([trail?.close(), store.close(), checker.close()]);
+  userIssuer?.close();
+  await Promise.all([trail?.close(), store.close(), checker.close(), lookups.close()]);
 }
 
 function openCredentials(
@@ -124,6 +146,18 @@ async function openPermitKeys(
       else log.error({ cause }, "The permit keys did not load. The last good ones stay in force.");
     },
   });
+}
+
+function openUsers(settings: ResourceSettings, log: Log): Promise<Issuer | undefined> {
+  const { userIssuer, userAudience, oidcIssuer, oidcAudience } = settings;
+  if (userIssuer !== undefined && userIssuer === oidcIssuer && userAudience === oidcAudience)
+    log.warn(
+      {},
+      "Users' tokens are also credentials, so an agent can vote as its user. Give them another audience.",
+    );
+  return openUserIssuer(settings, (cause) =>
+    log.error({ cause }, "The user issuer's keys could not be fetched."),
+  );
 }
 
 async function openStore(settings: ResourceSettings, log: Log): Promise<RootStore> {

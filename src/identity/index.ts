@@ -13,10 +13,12 @@ import {
 } from "./principal.js";
 
 export type { ReloadResult } from "./credentials-file.js";
+export type { Issuer } from "./issuer.js";
 export type { OidcOptions } from "./oidc.js";
 export type { Signer } from "./permit-keys.js";
 export { actingAs, LOCAL_ADMIN, LOCAL_CALLER, type Principal, type Role } from "./principal.js";
 export { newToken } from "./principal.js";
+export { openUserIssuer, type UserSettings } from "./users.js";
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 

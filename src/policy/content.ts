@@ -6,6 +6,7 @@ import type {
   CheckDefinition,
   EmergencyDefinition,
   LimitDefinition,
+  LookupDefinition,
   RuleDefinition,
   Written,
 } from "./format.js";
@@ -22,6 +23,8 @@ export interface BundleContent {
   readonly rules: readonly RuleDefinition[];
   readonly limits: readonly LimitDefinition[];
   readonly checks: Readonly<Record<string, CheckDefinition>>;
+  /** Left out when there are none, or the hash of every bundle without them would change. */
+  readonly facts?: Readonly<Record<string, LookupDefinition>>;
   readonly emergencies: Readonly<Record<string, EmergencyDefinition>>;
 }
 
@@ -34,6 +37,7 @@ export function contentOf(declared: Declarations): BundleContent {
     rules: byId(declared.rules),
     limits: byId(declared.limits),
     checks: byName(declared.checks),
+    ...(declared.facts.size > 0 && { facts: byName<LookupDefinition>(declared.facts) }),
     emergencies: byName(declared.emergencies),
   };
 }

@@ -9,6 +9,7 @@ import {
   type EmergencyDefinition,
   FORMAT_VERSION,
   type LimitDefinition,
+  type LookupDefinition,
   PolicyDocument,
   type RuleDefinition,
   type Written,
@@ -57,6 +58,7 @@ export class Declarations {
   readonly vars = new Section<Written>("var");
   readonly actions = new Section<Draft<ActionDefinition>>("action");
   readonly checks = new Section<Draft<CheckDefinition>>("check");
+  readonly facts = new Section<Draft<LookupDefinition>>("lookup");
   readonly emergencies = new Section<Draft<EmergencyDefinition>>("emergency");
   readonly rules: Located<Draft<RuleDefinition>>[] = [];
   readonly limits: Located<Draft<LimitDefinition>>[] = [];
@@ -66,7 +68,7 @@ export class Declarations {
   }
 }
 
-const NAMED_SECTIONS = ["data", "vars", "actions", "checks", "emergencies"] as const;
+const NAMED_SECTIONS = ["data", "vars", "actions", "checks", "facts", "emergencies"] as const;
 
 /** Reads files, checks their documents against the format, and merges them. */
 export function readDeclarations(
@@ -111,6 +113,7 @@ function addDocument(declared: Declarations, document: Located<Json>): void {
   declared.vars.declare(draft.vars, site.at("vars"));
   declared.actions.declare(draft.actions, site.at("actions"));
   declared.checks.declare(draft.checks, site.at("checks"));
+  declared.facts.declare(draft.facts, site.at("facts"));
   declared.emergencies.declare(draft.emergencies, site.at("emergencies"));
   for (const rule of itemsOf(draft.rules, site.at("rules"))) declared.rules.push(rule);
   for (const limit of itemsOf(draft.limits, site.at("limits"))) declared.limits.push(limit);

@@ -28,6 +28,7 @@ export function describeChanges(before: BundleContent, after: BundleContent): st
     ...sectionChanges("Rule", byId(before.rules), byId(after.rules)),
     ...sectionChanges("Limit", byId(before.limits), byId(after.limits)),
     ...sectionChanges("Check", byName(before.checks), byName(after.checks)),
+    ...sectionChanges("Lookup", byName(before.facts ?? {}), byName(after.facts ?? {})),
     ...sectionChanges("Emergency", byName(before.emergencies), byName(after.emergencies)),
     ...sectionChanges("Var", byName(before.vars), byName(after.vars)),
     ...sectionChanges("Data", byName(before.data), byName(after.data)),

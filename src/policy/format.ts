@@ -57,16 +57,15 @@ const Cel = Type.String({ title: "a CEL expression", minLength: 1 });
 const Condition = Type.Union([Cel, Type.Boolean()], { title: "a CEL condition" });
 const Expressions = Type.Union([Cel, Type.Array(Cel)], { title: "a CEL expression or a list of them" });
 
+const JsonSchema = Type.Unsafe<JsonObject>(Type.Object({}, { title: "a JSON Schema" }));
+
 const Action = Keys("an action", {
   description: may(Prose, "What the action does, for reviewers."),
   consequence: may(
     OneOf(["irreversible", "reversible", "none"]),
     "Defaults to `irreversible`. `none` changes nothing and discloses nothing private.",
   ),
-  args: may(
-    Type.Unsafe<JsonObject>(Type.Object({}, { title: "a JSON Schema" })),
-    "A JSON Schema for the arguments. Without one, the action takes none.",
-  ),
+  args: may(JsonSchema, "A JSON Schema for the arguments. Without one, the action takes none."),
   labels: may(Type.Array(Name), "What an allow adds to `session.labels`."),
   runTimeout: may(Duration, "When an unreported run becomes `outcome_unknown`. Defaults to 5m."),
 });
@@ -78,6 +77,7 @@ const Approval = Keys("an approval", {
   grantFor: may(Duration, "How long a grant lasts. Defaults to 10m."),
   uses: may(Count, "How often a grant lets the action run. Defaults to 1."),
   scope: may(Expressions, "What a grant covers, in place of the exact arguments."),
+  by: may(Expressions, "Each gives an id, or a list of ids. Only these reviewers are asked."),
   exclude: may(Expressions, "Each gives an id, or a list of ids, that may not approve."),
 });
 
@@ -170,6 +170,22 @@ const Check = Type.Union([
   }),
 ]);
 
+const Lookup = Keys("a lookup", {
+  description: may(Prose, "What the fact is."),
+  url: must(
+    Type.String({ title: "an http or https URL" }),
+    "What to GET. A `{name}` in its path or query stands for one of `params`.",
+  ),
+  params: may(Named(Cel), "Each gives text, a number or a Boolean, which is percent-encoded."),
+  schema: must(JsonSchema, "A JSON Schema for the reply. Only the fields that it lists are kept."),
+  timeout: may(Duration, "Defaults to 500ms."),
+  keyEnv: may(Variable, "The environment variable that holds its bearer token."),
+  cacheFor: may(
+    Duration,
+    "How long a reply may be used again, though never for a grant. Left out means not at all.",
+  ),
+});
+
 const Emergency = Keys("an emergency", {
   description: may(Prose, "When to start it, and what it does."),
   roles: must(Some(Name), "Starting it takes one of these."),
@@ -190,6 +206,7 @@ export const PolicyDocument = Keys("a policy document", {
   rules: may(Type.Array(Rule), "Their order never matters."),
   limits: may(Type.Array(Limit), "Sliding windows over what was allowed."),
   checks: may(Named(Check), "Content checks, read as `checks.NAME`."),
+  facts: may(Named(Lookup), "What the service fetches itself, read as `facts.NAME`."),
   emergencies: may(Named(Emergency), 'Switches that end by themselves, read as `emergency("NAME")`.'),
 });
 
@@ -197,6 +214,7 @@ export type ActionDefinition = Static<typeof Action>;
 export type RuleDefinition = Static<typeof Rule>;
 export type LimitDefinition = Static<typeof Limit>;
 export type CheckDefinition = Static<typeof Check>;
+export type LookupDefinition = Static<typeof Lookup>;
 export type EmergencyDefinition = Static<typeof Emergency>;
 
 /** An expression as YAML hands it over: an unquoted `true` or `5` is CEL too. */

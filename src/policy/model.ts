@@ -12,6 +12,23 @@ export interface Policy {
   readonly emergencies: ReadonlyMap<string, Emergency>;
   /** The floor's and the bundle's. */
   readonly checks: readonly Check[];
+  readonly lookups: readonly Lookup[];
+}
+
+/** Where a fact is fetched from. Only a bundle has these. */
+export interface Lookup {
+  readonly kind: "lookup";
+  readonly name: string;
+  /** A hash of all but the URL on which its fact depends. */
+  readonly definition: string;
+  /** As written, with its placeholders. */
+  readonly url: string;
+  readonly params: ReadonlyMap<string, Program>;
+  readonly schema: ArgumentSchema;
+  readonly timeoutMs: number;
+  readonly keyEnv: string | undefined;
+  /** Zero means that nothing is cached. */
+  readonly cacheForMs: number;
 }
 
 export interface Emergency {
@@ -57,6 +74,8 @@ export interface SessionReads {
 export interface ArgumentSchema {
   /** Never changes `args`. */
   check(args: JsonObject): CheckedArguments | InvalidArguments;
+  /** As `check`, but a key that a closed object does not list is dropped, and not refused. */
+  keepListed(reply: JsonObject): CheckedArguments | InvalidArguments;
   /** A copy for reviewers, with every `writeOnly` value masked. */
   mask(args: JsonObject): JsonObject;
 }
@@ -88,6 +107,8 @@ export interface Layer {
   readonly limits: readonly Limit[];
   /** The checks that these rules redact with, or read as `checks.NAME` or `session.scores.NAME`. */
   readonly checks: readonly Check[];
+  /** The lookups that these rules read as `facts.NAME`. */
+  readonly lookups: readonly Lookup[];
 }
 
 export interface Rule {
@@ -119,6 +140,8 @@ export interface ApprovalRule extends Rule {
   readonly scope: readonly Program[] | undefined;
   /** Each gives an id, or a list of ids, that may not approve. */
   readonly exclude: readonly Program[];
+  /** Each gives an id, or a list of ids. If present, only those are asked. */
+  readonly by: readonly Program[] | undefined;
 }
 
 export interface Limit extends Rule {

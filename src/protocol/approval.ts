@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { APPROVAL_STATUSES } from "./constants.js";
+import type { JsonObject } from "./json.js";
 import { Resource, Subject } from "./request.js";
 import { AnyJson, AnyObject, Closed, Comment, Cursor, OneOf, Timestamp } from "./schema.js";
 
@@ -17,6 +18,9 @@ export const Requirement = Type.Object({
   when: Type.Optional(Type.String({ description: "The rule's condition." })),
   unsure: Type.Boolean({ description: "The condition was unknown, and the rule asks a person when unsure." }),
   roles: Type.Array(Type.String(), { description: "A vote needs one of these. Empty means any reviewer." }),
+  by: Type.Optional(
+    Type.Array(Type.String(), { description: "Only these people's votes count for this rule." }),
+  ),
   quorum: Type.Integer(),
   votes: Type.Integer({ description: "How many of the votes count for this rule now." }),
   scope: Type.Optional(
@@ -32,14 +36,26 @@ export const Approval = Type.Object({
   createdAt: Timestamp,
   caller: Type.String({ description: "The credential that asked." }),
   subject: Subject,
+  user: Type.Optional(
+    Type.Object({ id: Type.String() }, { description: "The person whose token the service verified." }),
+  ),
   action: Type.String(),
   description: Type.Optional(Type.String()),
   consequence: OneOf(["none", "reversible", "irreversible"]),
   resource: Type.Optional(Resource),
   session: Type.Optional(Type.String()),
   args: AnyObject,
+  facts: Type.Optional(
+    Type.Unsafe<JsonObject>({
+      ...AnyObject,
+      description:
+        "By lookup: what the service itself had fetched at `createdAt`. It is fetched again when a grant is used.",
+    }),
+  ),
   requirements: Type.Array(Requirement),
-  excluded: Type.Array(Type.String(), { description: "Who may not approve." }),
+  excluded: Type.Array(Type.String(), {
+    description: "Who may not approve, except for a requirement whose `by` names them.",
+  }),
   uses: Type.Integer({ description: "How often a grant lets the action run." }),
   used: Type.Integer(),
   grantForMs: Type.Integer(),

@@ -1,7 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { MAX_BATCH_SIZE } from "./constants.js";
 import { Indeterminate, PendingApproval } from "./decision.js";
-import { Resource, Subject } from "./request.js";
+import { Resource, Subject, UserToken } from "./request.js";
 import { AnyJson, AnyObject, Name, OneOf } from "./schema.js";
 
 // The standard has a receiver ignore the fields that it does not know, so these objects are open.
@@ -13,6 +13,7 @@ export const AuthzenEvaluation = Type.Object({
   action: Type.Object({ name: Name, properties }),
   resource: Type.Object({ type: Name, id: Type.Required(Resource).properties.id, properties }),
   context: Type.Optional(AnyObject),
+  userToken: Type.Optional(UserToken),
 });
 export type AuthzenEvaluation = Static<typeof AuthzenEvaluation>;
 
@@ -21,6 +22,7 @@ export const AuthzenBatch = Type.Object({
   action: Type.Optional(AnyObject),
   resource: Type.Optional(AnyObject),
   context: Type.Optional(AnyObject),
+  userToken: Type.Optional(UserToken),
   evaluations: Type.Optional(
     Type.Array(AnyJson, {
       maxItems: MAX_BATCH_SIZE,

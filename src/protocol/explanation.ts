@@ -1,7 +1,7 @@
 import { type Static, type TArray, type TString, Type } from "@sinclair/typebox";
 import { Obligation } from "./decision.js";
 import { DecisionRequest } from "./request.js";
-import { AnyJson, Closed, Name, OneOf } from "./schema.js";
+import { AnyJson, AnyObject, Closed, Name, OneOf } from "./schema.js";
 
 const Names = (description: string): TArray<TString> => Type.Array(Type.String(), { description });
 
@@ -12,6 +12,12 @@ export const ExplainRequest = Closed({
     Closed(
       { id: Name, roles: Type.Optional(Type.Array(Name, { maxItems: 256 })) },
       "What conditions see as `caller`. Left out, it is whoever asks, or `local` on a server without credentials.",
+    ),
+  ),
+  user: Type.Optional(
+    Closed(
+      { id: Name, claims: Type.Optional(AnyObject) },
+      "What conditions see as `user`, if there is no `userToken`.",
     ),
   ),
 });
@@ -45,6 +51,12 @@ export const CheckValue = Type.Union([
 ]);
 export type CheckValue = Static<typeof CheckValue>;
 
+export const LookupValue = Type.Union([
+  Type.Object({ name: Type.String(), status: OneOf(["fetched", "cached"]), value: AnyObject }),
+  Type.Object({ name: Type.String(), status: Type.Literal("unavailable"), cause: Type.String() }),
+]);
+export type LookupValue = Static<typeof LookupValue>;
+
 export const Explanation = Type.Object({
   outcome: OneOf(["allow", "deny", "pending_approval", "indeterminate"]),
   reason: Type.Object({ code: Type.String(), message: Type.String() }),
@@ -61,6 +73,8 @@ export const Explanation = Type.Object({
     Type.Array(RuleValue, { description: "The same on the redacted form, which must pass as well." }),
   ),
   checks: Type.Array(CheckValue),
+  facts: Type.Optional(Type.Array(LookupValue, { description: "The lookups that the rules read." })),
+  user: Type.Optional(Type.Object({ id: Type.String(), claims: AnyObject })),
   degraded: Names("Checks that were unavailable and, by exception, skipped."),
   session: Type.Optional(
     Type.Object({
@@ -76,6 +90,7 @@ export const Explanation = Type.Object({
     Type.Object({
       rule: Type.String(),
       roles: Names("A vote needs one of these. Empty means any reviewer."),
+      by: Type.Optional(Names("Only these people are asked.")),
       quorum: Type.Integer(),
       unsure: Type.Boolean({ description: "The condition was unknown, and the rule asks when unsure." }),
     }),

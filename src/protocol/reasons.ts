@@ -19,6 +19,8 @@ export const REASONS = {
   indeterminate: {
     evaluation_error: "The policy could not be evaluated for this request.",
     check_unavailable: "A required check is unavailable.",
+    fact_unavailable: "A fact needed for this decision could not be fetched.",
+    invalid_user_token: "The user's token is not valid, or could not be verified.",
     store_unavailable: "The state needed for this decision is unavailable.",
     audit_unavailable: "The decision could not be recorded.",
     policy_unavailable: "No policy is in force.",

@@ -18,12 +18,18 @@ export const Resource = Closed(
 );
 export type Resource = Static<typeof Resource>;
 
+export const UserToken = Type.String({
+  maxLength: 32_768,
+  description: "A JWT of the person behind the agent. It is verified, and stored nowhere.",
+});
+
 export const DecisionRequest = Closed({
   subject: Subject,
   action: Name,
   resource: Type.Optional(Resource),
   args: Type.Optional(AnyObject),
   context: Type.Optional(AnyObject),
+  userToken: Type.Optional(UserToken),
   session: Type.Optional(Name),
   runKey: Type.Optional(Name),
   accepts: Type.Optional(Type.Array(Name, { maxItems: 32, description: "Obligations the caller honours." })),

@@ -127,16 +127,28 @@ class Restrictions {
   }
 
   private requireApproval(rule: ApprovalRule, scope: Scope, unsure: boolean): void {
-    const excluded = this.values(rule, rule.exclude, scope).flat();
-    if (!excluded.every((id) => typeof id === "string"))
-      return this.fault(rule, "`exclude` is not a list of ids");
+    const unknownBefore = this.unknown.length;
+    const excluded = this.ids(rule, "exclude", scope);
+    // Whoever holds the credential that asks is no second pair of eyes, even if the rule names them.
+    const barred = new Set([this.request.caller.id, ...excluded]);
+    const by = rule.by && [...new Set(this.ids(rule, "by", scope))].filter((id) => !barred.has(id)).sort();
+    if (by && by.length < rule.quorum && this.unknown.length === unknownBefore)
+      return this.fault(rule, "`by` names too few people who may approve");
     this.rules.push(rule.id);
     this.approvals.push({
       rule,
       unsure,
       excluded,
+      by,
       scope: rule.scope && this.values(rule, rule.scope, scope),
     });
+  }
+
+  private ids(rule: ApprovalRule, key: "exclude" | "by", scope: Scope): string[] {
+    const ids = this.values(rule, rule[key] ?? [], scope).flat();
+    if (ids.every((id) => typeof id === "string")) return ids;
+    this.fault(rule, `\`${key}\` is not a list of ids`);
+    return [];
   }
 
   private requireRedaction(rule: RedactRule): void {

@@ -1,4 +1,5 @@
 export { evaluate, evaluateFloor } from "./evaluate.js";
+export { factsFor, masked, urlsOf } from "./lookups.js";
 export {
   type Evaluation,
   type Plan,
@@ -9,5 +10,13 @@ export {
   type SessionChange,
 } from "./plan.js";
 export { ruleValues } from "./rule-values.js";
-export { type Facts, MISSING, phaseOf, type SessionFacts, type ValidRequest } from "./scope.js";
+export {
+  type Facts,
+  type LookedUp,
+  MISSING,
+  phaseOf,
+  type SessionFacts,
+  type User,
+  type ValidRequest,
+} from "./scope.js";
 export { type Charge, type NoVerdict, outcomeOf, type Verdict } from "./verdict.js";

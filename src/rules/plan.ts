@@ -1,7 +1,8 @@
 import { Budget, toJson, Unknown } from "../cel/index.js";
 import type { Approval, Requirement } from "../protocol/approval.js";
 import { canonicalJson, fingerprint } from "../protocol/digest.js";
-import type { Json, JsonObject } from "../protocol/json.js";
+import type { Json } from "../protocol/json.js";
+import { fetchedIn, masked, maskedBy } from "./lookups.js";
 import { type Facts, phaseOf, scopeOf, type ValidRequest, withProperties } from "./scope.js";
 import type { ApprovalNeed, Charge, Pass } from "./verdict.js";
 
@@ -111,12 +112,14 @@ export type Terms = Pick<
   Approval,
   | "caller"
   | "subject"
+  | "user"
   | "action"
   | "description"
   | "consequence"
   | "resource"
   | "session"
   | "args"
+  | "facts"
   | "excluded"
   | "uses"
   | "grantForMs"
@@ -125,10 +128,14 @@ export type Terms = Pick<
 function proposalOf(original: Evaluation, final: Evaluation): Proposal {
   const { caller, sent, action, args } = final.request;
   const needs = [...original.verdict.approvals, ...final.verdict.approvals];
-  const excluded = [
-    ...new Set([caller.id, sent.subject.id, ...needs.flatMap((need) => need.excluded)]),
-  ].sort();
-  const shownArgs = action.args.mask(args.json);
+  const { user } = final.facts;
+  const barred = new Set(needs.flatMap((need) => need.excluded));
+  const excluded = [...new Set([caller.id, sent.subject.id, ...barred])].sort();
+  const shown = {
+    request: { ...final.request, args: maskedBy(action.args, args) },
+    facts: masked(final.facts),
+  };
+  const asked = needs.flatMap(({ rule, by }) => (by ? [canonicalJson([rule.id, by])] : []));
   const byRule = new Map(needs.map((need) => [need.rule.id, need]));
   const smallest = (term: "uses" | "grantForMs" | "pendingForMs"): number =>
     Math.min(...needs.map((need) => need.rule[term]));
@@ -136,6 +143,7 @@ function proposalOf(original: Evaluation, final: Evaluation): Proposal {
     scope: fingerprint({
       caller: caller.id,
       subject: withProperties(sent.subject),
+      user: user?.id,
       action: action.name,
       resource: withProperties(sent.resource ?? {}),
       session: sent.session,
@@ -143,18 +151,21 @@ function proposalOf(original: Evaluation, final: Evaluation): Proposal {
       rules: [...new Set(needs.map((need) => canonicalJson([need.rule.definition, need.scope])))].sort(),
       // Or a grant could be used for a request that its reviewer may not approve.
       excluded,
+      by: asked.length > 0 ? [[...new Set(asked)].sort(), [...barred].sort()] : undefined,
     }),
     pendingForMs: smallest("pendingForMs"),
     terms: {
       caller: caller.id,
       subject: sent.subject,
+      user: user && { id: user.id },
       action: action.name,
       description: action.description,
       consequence: action.consequence,
       resource: sent.resource,
       session: sent.session,
-      args: shownArgs,
-      requirements: [...byRule.values()].map((need) => requirementOf(need, final, shownArgs)),
+      args: shown.request.args.json,
+      facts: fetchedIn(shown.facts),
+      requirements: [...byRule.values()].map((need) => requirementOf(need, shown, barred)),
       excluded,
       uses: smallest("uses"),
       grantForMs: smallest("grantForMs"),
@@ -162,35 +173,33 @@ function proposalOf(original: Evaluation, final: Evaluation): Proposal {
   };
 }
 
+/** The request and the facts as reviewers see them. */
+type Shown = Pick<Evaluation, "request" | "facts">;
+
 function requirementOf(
   need: ApprovalNeed,
-  final: Evaluation,
-  shownArgs: JsonObject,
+  shown: Shown,
+  barred: ReadonlySet<string>,
 ): Terms["requirements"][number] {
   const { id, description, message, when, roles, quorum, scope } = need.rule;
-  const values = scope && shownScope(need, final, shownArgs);
+  const values = scope && shownScope(need, shown);
   return {
     rule: id,
     description: description ?? message,
     when: when?.source,
     unsure: need.unsure,
     roles: [...roles],
+    by: need.by?.filter((person) => !barred.has(person)),
     quorum,
     scope: scope?.map(({ source }, index) => ({ expression: source, value: values?.[index] ?? null })),
   };
 }
 
-/** Worked out afresh from the args that reviewers see, so that a scope cannot show what those hide. */
-function shownScope(
-  { rule }: ApprovalNeed,
-  { request, facts }: Evaluation,
-  shownArgs: JsonObject,
-): Json[] | undefined {
+/** Worked out afresh from what reviewers see, so that a scope cannot show what that hides. */
+function shownScope({ rule }: ApprovalNeed, { request, facts }: Shown): Json[] | undefined {
   const layer = request.action.request.layers.find(({ approval }) => approval.includes(rule));
   if (layer === undefined) return undefined;
-  const masked = canonicalJson(shownArgs) !== canonicalJson(request.args.json);
-  const args = masked ? { valid: true as const, json: shownArgs, value: shownArgs } : request.args;
-  const scope = scopeOf(layer, { ...request, args }, facts, new Budget());
+  const scope = scopeOf(layer, request, facts, new Budget());
   return rule.scope?.map((program) => {
     const value = program.run(scope);
     return value instanceof Unknown ? null : (toJson(value) ?? null);

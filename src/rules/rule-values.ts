@@ -29,7 +29,7 @@ function entriesOf({ deny, allow, approval, redact, limits }: Layer): Entry[] {
     ...approval.map((rule): Entry => ({
       effect: "require_approval",
       rule,
-      programs: [...rule.exclude, ...(rule.scope ?? [])],
+      programs: [...rule.exclude, ...(rule.by ?? []), ...(rule.scope ?? [])],
     })),
     ...redact.map((rule): Entry => ({ effect: "redact", rule, checks: rule.checks })),
     ...limits.map((rule): Entry => ({

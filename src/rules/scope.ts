@@ -1,9 +1,10 @@
 import { type Budget, Scope, Unknown, type Value } from "../cel/index.js";
 import type { CheckResult } from "../checks/index.js";
 import type { Check } from "../policy/index.js";
-import type { Action, CheckedArguments, Layer, Phase } from "../policy/model.js";
+import type { Action, CheckedArguments, Layer, Lookup, Phase } from "../policy/model.js";
 import type { Json, JsonObject } from "../protocol/json.js";
 import type { DecisionRequest } from "../protocol/request.js";
+import type { LookupResult } from "../remote/lookups.js";
 
 /** A request for a declared action, with arguments that have passed its schema. */
 export interface ValidRequest {
@@ -14,6 +15,14 @@ export interface ValidRequest {
   readonly args: CheckedArguments;
   /** Present when the action has run, and the caller asks whether this may be released. */
   readonly result: Json | undefined;
+  /** Made up for an explanation or a policy test. */
+  readonly givenUser?: User;
+}
+
+/** The person behind the agent. */
+export interface User {
+  readonly id: string;
+  readonly claims: JsonObject;
 }
 
 /** What is known besides the request. Facts inform the rules; none of them can allow anything. */
@@ -21,10 +30,18 @@ export interface Facts {
   readonly now: number;
   /** By check id. */
   readonly checks: ReadonlyMap<string, CheckResult>;
+  /** By name. */
+  readonly lookups: ReadonlyMap<string, LookedUp>;
+  readonly user: User | undefined;
   readonly session: SessionFacts | "absent" | "failed_over" | "unread";
   /** Those in force, of the ones that cover the action. */
   readonly emergencies: readonly string[] | "unread";
 }
+
+/** What came of a lookup. It goes unasked if one of its params has no value. */
+export type LookedUp =
+  | (LookupResult & { readonly lookup: Lookup; readonly url: string; readonly elapsedMs: number })
+  | { readonly status: "unasked"; readonly why: Unknown };
 
 export interface SessionFacts {
   readonly labels: readonly string[];
@@ -47,12 +64,15 @@ export const MISSING = {
   failed_over: "the session's history, lost in a failover",
   unscored: "a score from an earlier turn",
   result: "the result",
+  user: "a user token in the request",
+  lookup: (name: string): string => `lookup ${name}`,
   check: (id: string): string => `check ${id}`,
 } as const;
 
 const EMPTY: JsonObject = Object.freeze({});
 const NO_RESOURCE = withProperties({});
 const NO_RESULT = Unknown.missing(MISSING.result);
+const NO_USER = Unknown.missing(MISSING.user);
 const NO_STORE = Unknown.missing(MISSING.store);
 const NO_SESSION = {
   absent: Unknown.missing(MISSING.absent),
@@ -63,7 +83,7 @@ const NO_SESSION = {
 /** What one layer's expressions see. */
 export function scopeOf(layer: Layer, request: ValidRequest, facts: Facts, budget: Budget): Scope {
   const { sent, caller, result } = request;
-  const { session, emergencies } = facts;
+  const { session, emergencies, user } = facts;
   return new Scope(
     {
       subject: withProperties(sent.subject),
@@ -72,6 +92,8 @@ export function scopeOf(layer: Layer, request: ValidRequest, facts: Facts, budge
       args: request.args.value,
       context: sent.context ?? EMPTY,
       caller: { id: caller.id, roles: caller.roles as string[] },
+      user: user ? { id: user.id, claims: user.claims } : NO_USER,
+      facts: layer.lookups.length === 0 ? EMPTY : byName(layer.lookups, (lookup) => factValue(lookup, facts)),
       now: facts.now,
       data: layer.data,
       session:
@@ -91,8 +113,17 @@ export function withProperties(entity: Record<string, Json>): JsonObject {
   return entity.properties ? entity : { ...entity, properties: EMPTY };
 }
 
-function byName(checks: readonly Check[], valueOf: (check: Check) => Value | Unknown): Value {
-  return Object.fromEntries(checks.map((check) => [check.name, valueOf(check)]));
+function byName<T extends Check | Lookup>(
+  sources: readonly T[],
+  valueOf: (source: T) => Value | Unknown,
+): Value {
+  return Object.fromEntries(sources.map((source) => [source.name, valueOf(source)]));
+}
+
+function factValue({ name }: Lookup, facts: Facts): Value | Unknown {
+  const result = facts.lookups.get(name);
+  if (result === undefined || result.status === "unavailable") return Unknown.missing(MISSING.lookup(name));
+  return result.status === "unasked" ? result.why : result.fact.value;
 }
 
 function checkValue(check: Check, facts: Facts): Value | Unknown {

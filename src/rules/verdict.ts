@@ -45,6 +45,8 @@ export interface ApprovalNeed {
   /** The values of the rule's `scope`, if it has one. */
   readonly scope: readonly Json[] | undefined;
   readonly excluded: readonly string[];
+  /** The only people who are asked, if the rule names them. */
+  readonly by: readonly string[] | undefined;
 }
 
 /** `amount` and `max` are in millionths. */

@@ -50,7 +50,7 @@ export async function assemble(
   });
 
   const admission = new Admission(settings.maxInFlight);
-  const engine = new Engine({ catalog, checker, store, journal, signer, roster: directory, clock: Date.now });
+  const engine = new Engine({ ...resources, catalog, journal, roster: directory, clock: Date.now });
   const services = {
     directory,
     signer,

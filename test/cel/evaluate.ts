@@ -24,6 +24,8 @@ export function scopeOf(roots: Partial<Roots> = {}, budget = new Budget()) {
   const facts = {
     session: {},
     checks: {},
+    user: {},
+    facts: {},
     result: null,
     now: Date.UTC(2027, 2, 1, 9),
     emergency: () => false,

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { text as textOf } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 export interface Received {
@@ -14,16 +14,16 @@ export interface Received {
 /** Answers a request, or does nothing to leave it hanging. */
 export type Behaviour = (response: ServerResponse, request: Received) => unknown;
 
-/** A stand-in for a remote check on loopback, until the test ends. Assign `behaviour` to change it. */
+/** A stand-in for a remote check or a lookup on loopback, until the test ends. Assign `behaviour` to change it. */
 export async function checkService(behaviour: Behaviour) {
   const server = createServer((request, response) => {
-    json(request).then(
+    textOf(request).then(
       (body) => {
         const received = {
           method: request.method,
           url: request.url,
           headers: request.headers,
-          body,
+          body: body === "" ? undefined : JSON.parse(body),
         } as Received;
         service.requests.push(received);
         service.behaviour(response, received);

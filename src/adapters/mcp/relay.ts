@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { type Client as McpClient, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
 import {
   isCallToolResult,
@@ -16,6 +17,8 @@ export interface RelayOptions {
   readonly session?: string | undefined;
   /** Whom the permits are for that go with each call. */
   readonly audience?: string | undefined;
+  /** Holds the token of the person behind every call. Without it, a client over HTTP may send its own. */
+  readonly userTokenFile?: string | undefined;
   /** Goes before every action's name. */
   readonly prefix: string;
   readonly waitForApprovalMs: number;
@@ -43,10 +46,11 @@ export type Relayed<Value> = GuardResult<Value, never> & { readonly errorCode: n
 
 /** The only way by which a client's call reaches the upstream. */
 export async function relay<Args extends object, Value extends Result>(
-  { gate, subject, session, audience, prefix, waitForApprovalMs, callTimeoutMs, warn }: RelayOptions,
+  options: RelayOptions,
   { mcpReq, http }: ServerContext,
   { action, args, connection, send }: UpstreamRequest<Args, Value>,
 ): Promise<Relayed<Value>> {
+  const { gate, subject, session, audience, prefix, waitForApprovalMs, callTimeoutMs, warn } = options;
   const progress = new Progress(mcpReq);
   const stop = new AbortController();
   abortOn([mcpReq.signal], stop);
@@ -57,7 +61,7 @@ export async function relay<Args extends object, Value extends Result>(
   async function dispatch(checked: Args, { permit }: ActionContext): Promise<Value> {
     stopWatching();
     progress.endWait();
-    const options: RequestOptions = {
+    const sending: RequestOptions = {
       signal: stop.signal,
       timeout: callTimeoutMs,
       resetTimeoutOnProgress: true,
@@ -65,7 +69,7 @@ export async function relay<Args extends object, Value extends Result>(
     };
     const meta = permit === undefined ? undefined : { _meta: { [PERMIT_KEY]: permit } };
     try {
-      const value = await connection.send((client) => send(client, checked, options, meta));
+      const value = await connection.send((client) => send(client, checked, sending, meta));
       if (refusesOwnOutput(value)) throw new Error("The MCP server refused the output of its own tool.");
       // A client that kept a result would use it again without a decision.
       const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...uncached } = value;
@@ -76,6 +80,7 @@ export async function relay<Args extends object, Value extends Result>(
     }
   }
 
+  const userToken = await userTokenOf(options, http?.req);
   const result = await gate.guard(
     // JSON-RPC ids start again with each connection, so they cannot name a run.
     {
@@ -84,6 +89,7 @@ export async function relay<Args extends object, Value extends Result>(
       args,
       session,
       audience,
+      userToken,
       runKey: randomUUID(),
     },
     dispatch,
@@ -103,6 +109,21 @@ export async function relay<Args extends object, Value extends Result>(
     warn(`${prefix}${action}: outcome_unknown (${cause}), run ${result.decision.run?.id}`);
   }
   return { ...result, errorCode };
+}
+
+/** The file is read for each call, since tokens are short-lived and something else renews it. */
+async function userTokenOf(
+  { userTokenFile, warn }: RelayOptions,
+  request: Request | undefined,
+): Promise<string | undefined> {
+  if (userTokenFile === undefined) return request?.headers.get("failshut-user-token") ?? undefined;
+  try {
+    return (await readFile(userTokenFile, "utf8")).trim();
+  } catch (error) {
+    warn(`cannot read the user's token: ${(error as Error).message}`);
+    // The service refuses this one, whereas with none the call could go on for no one.
+    return "";
+  }
 }
 
 /** Aborts `controller` with the first of `signals`, until the function that it returns is called. */

@@ -53,6 +53,20 @@ const passing = {
     "The calling credential. Left out means `local`.",
   ),
   checks: may(Named(GivenCheck), "Left out, built-in checks really run and remote ones are unavailable."),
+  facts: may(
+    Named(Type.Union([Type.Literal("unavailable"), { ...AnyObject, title: "a reply" }])),
+    "Each lookup's reply. Left out, it is unavailable: a test fetches nothing.",
+  ),
+  user: may(
+    Type.Union([
+      Type.Literal("absent"),
+      Keys("a user", {
+        id: must(Name, "What conditions read as `user.id`."),
+        claims: may(AnyObject, "What they read as `user.claims`. Left out means only `sub`."),
+      }),
+    ]),
+    "The person behind the agent, as if their token had been verified.",
+  ),
   store: may(OneOf(["available", "unavailable"]), "`unavailable` is an outage."),
 };
 

@@ -16,7 +16,7 @@ export interface PolicyTest {
 export type SessionHistory = Required<NonNullable<Given["session"]>> & { readonly id: string };
 
 /** The facts that can differ from one step to the next. */
-export type Circumstances = Pick<Given, "caller" | "checks" | "store">;
+export type Circumstances = Pick<Given, "caller" | "checks" | "facts" | "user" | "store">;
 
 export interface Step {
   /** `file:line:column`. */

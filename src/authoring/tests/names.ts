@@ -2,7 +2,7 @@ import { type BundleContent, FLOOR_PREFIX, type Site } from "../../policy/index.
 import { didYouMean } from "../../policy/wording.js";
 import { quoted } from "../../protocol/printable.js";
 
-type Kind = "rule or limit" | "check" | "check with `accumulate`" | "emergency" | "action";
+type Kind = "rule or limit" | "check" | "check with `accumulate`" | "lookup" | "emergency" | "action";
 
 /** The content of the bundle or the floor, and what its ids start with. */
 export interface NamedContent {
@@ -23,6 +23,7 @@ export class Names {
       "check with `accumulate`": all(({ checks }) =>
         Object.keys(checks).filter((name) => checks[name]?.accumulate),
       ),
+      lookup: all(({ facts = {} }) => Object.keys(facts)),
       emergency: all(({ emergencies }) => Object.keys(emergencies)),
       action: all(({ actions }) => Object.keys(actions)),
     };

@@ -79,7 +79,11 @@ function stepsOf({ value: test, site }: Located<WrittenTest>): Located<WrittenSt
 
 function readGiven({ now, ...given }: Given = {}, site: Site, names: Names): Facts {
   const { session, emergencies, checks } = given;
-  const facts: Facts = { ...given, checks: names.resolveKeys("check", checks, site.at("checks")) };
+  const facts: Facts = {
+    ...given,
+    checks: names.resolveKeys("check", checks, site.at("checks")),
+    facts: names.resolveKeys("lookup", given.facts, site.at("facts")),
+  };
   if (emergencies) facts.emergencies = names.resolveItems("emergency", emergencies, site.at("emergencies"));
   if (session) {
     facts.session = {
@@ -97,5 +101,10 @@ function readGiven({ now, ...given }: Given = {}, site: Site, names: Names): Fac
 }
 
 function layOver(under: Facts, over: Facts): Facts {
-  return { ...under, ...over, checks: { ...under.checks, ...over.checks } };
+  return {
+    ...under,
+    ...over,
+    checks: { ...under.checks, ...over.checks },
+    facts: { ...under.facts, ...over.facts },
+  };
 }

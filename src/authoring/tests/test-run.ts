@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { DecisionDetail } from "../../audit/events.js";
 import { Journal } from "../../audit/journal.js";
-import { localCall, phaseIn } from "../../decide/index.js";
+import { type AcceptedCall, localCall, phaseIn } from "../../decide/index.js";
 import { Engine } from "../../engine/engine.js";
 import { actingAs, LOCAL_CALLER, type Principal } from "../../identity/index.js";
 import { THROWAWAY_SIGNER } from "../../identity/permit-keys.js";
 import { LOCAL_ADMIN } from "../../identity/principal.js";
 import { refusalFor } from "../../operations/index.js";
-import type { Policy } from "../../policy/index.js";
+import type { Lookup, Policy } from "../../policy/index.js";
 import type { Explanation } from "../../protocol/explanation.js";
 import type { JsonObject } from "../../protocol/json.js";
 import { Refusal } from "../../protocol/refusal.js";
+import { type LookupResult, resultOf } from "../../remote/lookups.js";
 import { compare } from "./compare.js";
 import type { Coverage } from "./coverage.js";
 import { GivenChecker } from "./given-checker.js";
-import type { Ask, Move, PolicyTest, Step } from "./model.js";
+import type { Ask, Circumstances, Move, PolicyTest, Step } from "./model.js";
 import { TestStore } from "./test-store.js";
 
 export interface StepFailure {
@@ -33,6 +34,7 @@ export class TestRun {
   private readonly engine: Engine;
   /** What the trail would have been told of the latest decision. */
   private detail: DecisionDetail = {};
+  private given: Circumstances = {};
   private readonly voters = new Map<string, Principal>();
   private readonly latest: {
     proposal?: string;
@@ -57,6 +59,8 @@ export class TestRun {
       store: this.store,
       checker: this.checker,
       signer: THROWAWAY_SIGNER,
+      lookups: { get: async (lookup) => this.lookUp(lookup) },
+      userIssuer: undefined,
       roster: { recall: ({ id }) => this.voters.get(id) },
       clock: () => this.now,
     });
@@ -70,6 +74,7 @@ export class TestRun {
 
   /** Undefined if the step went as the test says. */
   async play({ given, move }: Step): Promise<StepFailure | undefined> {
+    this.given = given;
     this.store.away = given.store === "unavailable";
     this.checker.given = new Map(Object.entries(given.checks ?? {}));
     if (move.kind === "expect") return this.ask(move, given.caller ? actingAs(given.caller) : LOCAL_CALLER);
@@ -91,12 +96,14 @@ export class TestRun {
   }
 
   private async ask(ask: Ask, caller: Principal): Promise<StepFailure | undefined> {
+    const user = this.given.user === "absent" ? undefined : this.given.user;
     for (let time = 1; time <= ask.times; time++) {
       const requestId = randomUUID();
       const body: JsonObject = { ...ask.body, requestId };
+      const call = (): AcceptedCall => localCall(caller, body, user);
       // First, while the store still holds what the decision will see.
-      const explanation = await this.engine.explain(localCall(caller, body), body, phaseIn(body));
-      const decision = await this.engine.decide(localCall(caller, body), body, phaseIn(body));
+      const explanation = await this.engine.explain(call(), body, phaseIn(body));
+      const decision = await this.engine.decide(call(), body, phaseIn(body));
       const { detail } = this;
       this.coverage.see(explanation);
 
@@ -113,6 +120,12 @@ export class TestRun {
       return { problems, explanation: { ...explanation, decidedBy, cause: detail.cause } };
     }
     return undefined;
+  }
+
+  private lookUp(lookup: Lookup): LookupResult {
+    const reply = new Map(Object.entries(this.given.facts ?? {})).get(lookup.name) ?? "unavailable";
+    if (reply !== "unavailable") return resultOf(lookup, reply);
+    return { status: "unavailable", failure: "unavailable", cause: "the test gives no reply" };
   }
 
   private async act(move: Exclude<Move, Ask>): Promise<unknown> {

@@ -129,7 +129,8 @@ class TypeChecker {
     const { operand, field: name } = node;
     const owner = operand.kind === "root" ? { node: operand, ...this.#root(operand) } : this.check(operand);
     const field = this.#field(node, owner, name);
-    const key = field?.optional && owner.path?.[0] === "args" ? fieldKey(operand, name) : undefined;
+    const hasSchema = owner.path?.[0] === "args" || owner.path?.[0] === "facts";
+    const key = field?.optional && hasSchema ? fieldKey(operand, name) : undefined;
     if (key !== undefined && !this.#present.includes(key) && !this.#warned.has(key)) {
       this.#warned.add(key);
       const ownerText = this.source.slice(operand.start, operand.end);

@@ -10,6 +10,8 @@ export interface Roots {
   readonly args: Value | Unknown;
   readonly context: Value | Unknown;
   readonly caller: Value | Unknown;
+  readonly user: Value | Unknown;
+  readonly facts: Value | Unknown;
   readonly data: Value | Unknown;
   readonly session: Value | Unknown;
   readonly checks: Value | Unknown;
@@ -65,6 +67,8 @@ const ROOTS = new Map<string, Evaluate>([
   ["args", (scope) => scope.roots.args],
   ["context", (scope) => scope.roots.context],
   ["caller", (scope) => scope.roots.caller],
+  ["user", (scope) => scope.roots.user],
+  ["facts", (scope) => scope.roots.facts],
   ["data", (scope) => scope.roots.data],
   ["session", (scope) => scope.roots.session],
   ["checks", (scope) => scope.roots.checks],

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { CanaryCheck } from "../../policy/check-model.js";
 import { RunAnchor, type Search, SLICE_LENGTH } from "../search.js";
-import { type Environment, readVariable } from "../variables.js";
+import { type Environment, readVariable } from "../../remote/variables.js";
 import { anyMatchOf, type Detector, type Pattern } from "./detector.js";
 
 const TOKEN_LENGTH = { min: 8, max: 256 };

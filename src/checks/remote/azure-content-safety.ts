@@ -2,8 +2,9 @@ import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import type { AzureContentSafetyCheck } from "../../policy/check-model.js";
 import type { Json } from "../../protocol/json.js";
+import { RemoteFailure } from "../../remote/failure.js";
+import type { Send } from "../../remote/send.js";
 import type { Finding } from "../result.js";
-import { CheckFailure, type Post } from "./post.js";
 
 const API_VERSION = "2024-09-01";
 const MAX_SEVERITY = 7;
@@ -26,14 +27,14 @@ export async function askAzure(
   check: AzureContentSafetyCheck,
   text: string,
   key: string,
-  post: Post,
+  send: Send,
 ): Promise<Finding> {
   const url = analyzeUrl(check.url);
   const headers = { "ocp-apim-subscription-key": key };
   const options = { categories: [...check.categories], outputType: "EightSeverityLevels" };
   const replies = await Promise.allSettled(
     chunksOf(text).map(async (chunk) =>
-      scoresIn(await post({ url, headers, body: { text: chunk, ...options } }), check.categories),
+      scoresIn(await send({ url, headers, body: { text: chunk, ...options } }), check.categories),
     ),
   );
   const scores = replies.flatMap((reply) => (reply.status === "fulfilled" ? reply.value : []));
@@ -47,12 +48,12 @@ export async function askAzure(
   // The finding stands. The unread part counts as the worst, or `score > 0.8` could miss what it holds.
   if (found) return { status: "done", found, score: 1, kinds: check.categories };
   // A service that read one chunk is not down, and the caller chose how many there are.
-  if (scores.length > 0) throw new CheckFailure("refused");
+  if (scores.length > 0) throw new RemoteFailure("refused");
   throw failures.find(isNoOutage) ?? failures[0];
 }
 
 function isNoOutage(failure: unknown): boolean {
-  return failure instanceof CheckFailure && !["unavailable", "late", "malformed"].includes(failure.cause);
+  return failure instanceof RemoteFailure && !["unavailable", "late", "malformed"].includes(failure.cause);
 }
 
 function analyzeUrl(endpoint: string): URL {
@@ -81,10 +82,10 @@ function splitsPair(text: string, at: number): boolean {
 }
 
 function scoresIn(reply: Json, categories: readonly string[]): { category: string; score: number }[] {
-  if (!Value.Check(Reply, reply)) throw new CheckFailure("refused");
+  if (!Value.Check(Reply, reply)) throw new RemoteFailure("refused");
   return categories.map((category) => {
     const [analysis, repeated] = reply.categoriesAnalysis.filter((entry) => entry.category === category);
-    if (analysis === undefined || repeated !== undefined) throw new CheckFailure("refused");
+    if (analysis === undefined || repeated !== undefined) throw new RemoteFailure("refused");
     return { category, score: analysis.severity / MAX_SEVERITY };
   });
 }

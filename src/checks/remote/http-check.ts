@@ -1,8 +1,9 @@
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import type { HttpCheck } from "../../policy/check-model.js";
+import { RemoteFailure } from "../../remote/failure.js";
+import type { Send } from "../../remote/send.js";
 import type { Finding } from "../result.js";
-import { CheckFailure, type Post } from "./post.js";
 
 /** The longest text that is posted, in UTF-16 units. */
 export const MAX_HTTP_LENGTH = 1024 * 1024;
@@ -17,12 +18,11 @@ const Reply = Type.Object({
 export async function askHttp(
   check: HttpCheck,
   text: string,
-  key: string | undefined,
-  post: Post,
+  headers: Record<string, string>,
+  send: Send,
 ): Promise<Finding> {
-  const headers: Record<string, string> = key === undefined ? {} : { authorization: `Bearer ${key}` };
-  const reply = await post({ url: new URL(check.url), headers, body: { text } });
-  if (!Value.Check(Reply, reply)) throw new CheckFailure("refused");
+  const reply = await send({ url: new URL(check.url), headers, body: { text } });
+  if (!Value.Check(Reply, reply)) throw new RemoteFailure("refused");
   const { score, found = score >= check.threshold, kinds = [] } = reply;
   return { status: "done", found, score, kinds };
 }

@@ -1,21 +1,21 @@
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleType } from "cockatiel";
 import type { RemoteCheck } from "../../policy/check-model.js";
+import { RemoteFailure } from "../../remote/failure.js";
+import { type Send, Sender } from "../../remote/send.js";
+import { bearerIn, type Environment, readKey } from "../../remote/variables.js";
 import type { CheckResult, Finding, Unavailable } from "../result.js";
-import { type Environment, readVariable } from "../variables.js";
 import { askAzure, MAX_AZURE_LENGTH } from "./azure-content-safety.js";
 import { askHttp, MAX_HTTP_LENGTH } from "./http-check.js";
-import { CheckFailure, createDispatcher, type Post, postBefore } from "./post.js";
 
 /** A longer text may by itself make a healthy service slow, or use up its quota. */
 const ORDINARY_LENGTH = 10_000;
 
-/** A timer that fires this late shows that the delay was in this process. */
-const STALL_MS = 100;
+const REPLY_LIMITS = { maxBytes: 64 * 1024, maxDepth: 16 };
 
 /** Runs `http` and `azure_content_safety` checks: one attempt, no redirects, a circuit breaker for each check. */
 export class RemoteChecks {
   readonly #environment: Environment;
-  readonly #dispatcher = createDispatcher();
+  readonly #sender = new Sender(REPLY_LIMITS);
   // By identity, so that a circuit goes when its bundle does.
   readonly #circuits = new WeakMap<RemoteCheck, Circuit>();
 
@@ -28,13 +28,13 @@ export class RemoteChecks {
     try {
       return await this.#find(check, texts, deadline);
     } catch (error) {
-      return { status: "unavailable", cause: error instanceof CheckFailure ? error.cause : "throws" };
+      return { status: "unavailable", cause: error instanceof RemoteFailure ? error.cause : "throws" };
     }
   }
 
   /** Ends every connection. Checks in flight become unavailable. */
   close(): Promise<void> {
-    return this.#dispatcher.destroy();
+    return this.#sender.close();
   }
 
   #find(check: RemoteCheck, texts: readonly string[], deadline: number): Promise<Finding> {
@@ -42,47 +42,36 @@ export class RemoteChecks {
     const length = texts.reduce((sum, text) => sum + text.length + 1, -1);
     // These come before the circuit, whose `unavailable` a policy may choose to skip.
     if (length > (check.kind === "http" ? MAX_HTTP_LENGTH : MAX_AZURE_LENGTH))
-      throw new CheckFailure("too_large");
+      throw new RemoteFailure("too_large");
     const ask = this.#prepare(check, texts.join("\n"));
-    if (!(performance.now() < deadline)) throw new CheckFailure("deadline");
+    if (!(performance.now() < deadline)) throw new RemoteFailure("deadline");
 
     const circuit = this.#circuitOf(check);
     const isOrdinary = length <= ORDINARY_LENGTH;
-    const send = postBefore(
-      this.#dispatcher,
-      Math.min(deadline, timeout),
-      deadline < timeout ? "deadline" : "late",
-    );
-    const post: Post = (request) =>
-      send(request).catch((error: unknown) => {
+    const send: Send = (request) =>
+      this.#sender.send(request, { timeout, deadline }).catch((error: unknown) => {
+        const pauseMs = error instanceof RemoteFailure ? error.particulars.retryAfterMs : undefined;
         // A pause that a long text brought about must not get the next text skipped.
-        if (error instanceof CheckFailure && error.retryAfterMs !== undefined)
-          circuit.pause(error.retryAfterMs, isOrdinary ? "unavailable" : "refused");
+        if (pauseMs !== undefined) circuit.pause(pauseMs, isOrdinary ? "unavailable" : "refused");
         throw error;
       });
     return circuit.run(
-      () => ask(post),
-      (failure) => isOrdinary && blamesService(failure, timeout),
+      () => ask(send),
+      (failure) => isOrdinary && blamesService(failure),
     );
   }
 
-  #prepare(check: RemoteCheck, text: string): (post: Post) => Promise<Finding> {
+  #prepare(check: RemoteCheck, text: string): (send: Send) => Promise<Finding> {
     switch (check.kind) {
       case "http": {
-        const key = check.keyEnv === undefined ? undefined : this.#key(check.keyEnv);
-        return (post) => askHttp(check, text, key, post);
+        const headers = bearerIn(this.#environment, check.keyEnv);
+        return (send) => askHttp(check, text, headers, send);
       }
       case "azure_content_safety": {
-        const key = this.#key(check.keyEnv);
-        return (post) => askAzure(check, text, key, post);
+        const key = readKey(this.#environment, check.keyEnv);
+        return (send) => askAzure(check, text, key, send);
       }
     }
-  }
-
-  #key(variable: string): string {
-    const key = readVariable(this.#environment, variable);
-    if (key === undefined || /[^ -~]/.test(key)) throw new CheckFailure("misconfigured");
-    return key;
   }
 
   #circuitOf(check: RemoteCheck): Circuit {
@@ -93,8 +82,8 @@ export class RemoteChecks {
 }
 
 /** An open circuit can get a check skipped, so what a caller can choose does not count towards it. */
-function blamesService({ cause }: CheckFailure, timeout: number): boolean {
-  return cause === "unavailable" || (cause === "late" && performance.now() - timeout < STALL_MS);
+function blamesService({ cause, particulars }: RemoteFailure): boolean {
+  return cause === "unavailable" || (cause === "late" && !particulars.stalled);
 }
 
 const FAILURES_TO_OPEN = 5;
@@ -103,9 +92,9 @@ const MAX_PAUSE_MS = 60_000;
 
 /** Stops asking a service that is down, and tries it again with one request at a time. It also keeps pauses. */
 class Circuit {
-  readonly #outages = new WeakSet<CheckFailure>();
+  readonly #outages = new WeakSet<RemoteFailure>();
   readonly #breaker = circuitBreaker(
-    handleType(CheckFailure, (failure) => this.#outages.has(failure)),
+    handleType(RemoteFailure, (failure) => this.#outages.has(failure)),
     { breaker: new ConsecutiveBreaker(FAILURES_TO_OPEN), halfOpenAfter: OPEN_MS },
   );
   #pause: { until: number; cause: Unavailable["cause"] } = { until: 0, cause: "unavailable" };
@@ -121,19 +110,19 @@ class Circuit {
   }
 
   /** Only a failure that `isOutage` confirms counts towards opening. */
-  async run<T>(ask: () => Promise<T>, isOutage: (failure: CheckFailure) => boolean): Promise<T> {
-    if (performance.now() < this.#pause.until) throw new CheckFailure(this.#pause.cause);
+  async run<T>(ask: () => Promise<T>, isOutage: (failure: RemoteFailure) => boolean): Promise<T> {
+    if (performance.now() < this.#pause.until) throw new RemoteFailure(this.#pause.cause);
     // cockatiel would hold this request until the trial ends, whatever its deadline.
-    if (this.#breaker.state === CircuitState.HalfOpen) throw new CheckFailure("unavailable");
+    if (this.#breaker.state === CircuitState.HalfOpen) throw new RemoteFailure("unavailable");
     try {
       return await this.#breaker.execute(() =>
         ask().catch((error: unknown) => {
-          if (error instanceof CheckFailure && isOutage(error)) this.#outages.add(error);
+          if (error instanceof RemoteFailure && isOutage(error)) this.#outages.add(error);
           throw error;
         }),
       );
     } catch (error) {
-      throw error instanceof BrokenCircuitError ? new CheckFailure("unavailable") : error;
+      throw error instanceof BrokenCircuitError ? new RemoteFailure("unavailable") : error;
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { Approval, ApprovalState, Requirement } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { formatDuration } from "../../protocol/duration.js";
+import { whoIsAsked } from "../../protocol/voter.js";
 import type { ServerFlags } from "../options.js";
 import { fromNow, jsonText, printFields, printLine, printTable } from "../output.js";
 import { collect, operate } from "./connect.js";
@@ -60,6 +61,7 @@ function printApproval(approval: Approval | ApprovalState): void {
   printFields([
     ...state,
     ["subject", jsonText(subject)],
+    ["user", approval.user && `${approval.user.id} (verified by the service)`],
     ["caller", caller],
     [
       "action",
@@ -68,6 +70,9 @@ function printApproval(approval: Approval | ApprovalState): void {
     ["resource", resource && jsonText(resource)],
     ["session", session],
     ["args", jsonText(args)],
+    ...Object.entries(approval.facts ?? {}).map(
+      ([name, fact]) => ["fact", `${name}, fetched by the service: ${jsonText(fact)}`] as const,
+    ),
     ...approval.requirements.map((requirement) => ["needs", describeRequirement(requirement)] as const),
     ["covers", describeGrant(approval)],
     ...approval.votes.map((vote) => ["approved by", signed(vote)] as const),
@@ -75,8 +80,9 @@ function printApproval(approval: Approval | ApprovalState): void {
   ]);
 }
 
-function describeRequirement({ rule, description, when, unsure, roles, quorum, votes }: Requirement): string {
-  const who = roles.length > 0 ? roles.join(" or ") : "any reviewer";
+function describeRequirement(requirement: Requirement): string {
+  const { rule, description, when, unsure, quorum, votes } = requirement;
+  const who = whoIsAsked(requirement);
   const why = `${description ?? when ?? "always"}${unsure ? "; its condition could not be evaluated" : ""}`;
   return `${votes} of ${quorum} from ${who}, for ${rule} (${why})`;
 }

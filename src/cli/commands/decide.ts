@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { DecideFlags } from "../decide-request.js";
-import { duration, talksToServer } from "../options.js";
+import { duration, talksToServer, userOptions } from "../options.js";
 import { printError } from "../output.js";
 
 const EXIT_STATUSES = new Map([
@@ -16,6 +16,7 @@ Exit status: 0 allow, 1 deny, 2 wrong usage, 3 pending approval, 4 indeterminate
 
 Without --policies, the service makes a real decision: it may use a grant, charge a limit or open a proposal.
 With --policies or --explain nothing is committed, so an allow is no leave to act.
+With either, the request may make up a "caller" and a "user". Lookups are really fetched.
 With --result, an allow says that the result may be released, and nothing about whether the action may run.
 
 Examples:
@@ -34,6 +35,7 @@ export function register(program: Command): void {
     .option("--result", "judge the request's `result` by the result rules, in place of the action")
     .option("--explain", "show every rule's value; a service asks for the role `admin`")
     .option("--json", "print an explanation as JSON, as a decision always is");
+  for (const option of userOptions()) decide.addOption(option.helpGroup("With --policies:"));
   talksToServer(decide)
     .option("--timeout <duration>", "how long to wait for the service (default: 5s)", duration)
     .addHelpText("after", HELP)
@@ -45,6 +47,8 @@ export function register(program: Command): void {
       });
       if (flags.policies === undefined && flags.floor !== undefined)
         decide.error("error: --floor goes with --policies. A service has its own floor.");
+      if (flags.policies === undefined && decide.getOptionValueSource("userIssuer") === "cli")
+        decide.error("error: --user-issuer goes with --policies. A service has its own.");
       if (flags.policies !== undefined && decide.getOptionValueSource("url") === "cli")
         decide.error("error: give either --policies or --url, not both.");
       try {

@@ -26,6 +26,7 @@ interface Flags extends ServerFlags, TargetFlags {
   readonly subject: string;
   readonly session?: string;
   readonly audience?: string;
+  readonly userTokenFile?: string;
   readonly prefix?: string;
   readonly listen?: { host: string; port: number };
   readonly listenToken?: string;
@@ -47,6 +48,7 @@ export function register(program: Command): void {
     .addOption(
       setting("--audience <name>", "send the server a permit for this name with each call").argParser(name),
     )
+    .addOption(setting("--user-token-file <file>", "holds the JWT of the person behind the calls"))
     .addOption(setting("--prefix <text>", "put before each tool's name to make the action"));
   talksToServer(talksToMcp(mcp))
     .option("--listen <[host:]port>", "serve Streamable HTTP at /mcp, not standard input and output", address)
@@ -80,6 +82,7 @@ async function runGateway(words: string[], flags: Flags, usage: Command): Promis
     subject,
     session,
     audience,
+    userTokenFile: flags.userTokenFile,
     prefix,
     waitForApprovalMs: flags.wait,
     callTimeoutMs: flags.callTimeout,

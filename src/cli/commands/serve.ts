@@ -3,7 +3,7 @@ import { DEFAULT_PORT } from "../../protocol/constants.js";
 import { formatDuration } from "../../protocol/duration.js";
 import type { Settings } from "../../server/settings.js";
 import { DEFAULT_RETENTION, type Retention } from "../../state/retention.js";
-import { commaList, duration, httpUrl, setting, toggle, wholeNumber } from "../options.js";
+import { commaList, duration, httpUrl, setting, toggle, userOptions, wholeNumber } from "../options.js";
 
 const LOG_LEVELS = ["info", "warn", "error", "silent"];
 
@@ -21,10 +21,10 @@ function optionGroups(): Record<string, Option[]> {
         "policies",
       ),
       setting("--floor <dir>", "the operator's baseline, which no bundle can lift"),
-      setting("--check-hosts <hosts>", "hosts that a published bundle's checks may call")
+      setting("--check-hosts <hosts>", "hosts that a published bundle's checks and lookups may call")
         .argParser(commaList)
         .default([], "none"),
-      setting("--check-env <names>", "variables that a published bundle's checks may read")
+      setting("--check-env <names>", "variables that a published bundle's checks and lookups may read")
         .argParser(commaList)
         .default([], "none"),
     ],
@@ -59,6 +59,7 @@ function optionGroups(): Record<string, Option[]> {
         "an Ed25519 key in PKCS #8 PEM; repeat it to rotate, and the first signs",
       ).argParser((text, earlier: string[] = []) => [...earlier, ...text.split(",")]),
     ],
+    Users: userOptions(),
     State: [
       setting("--redis <url>", "keep state in Redis; without it a restart forgets everything"),
       setting("--namespace <name>", "replicas with the same one share their state").default("default"),

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { formatDuration } from "../../protocol/duration.js";
-import type { CheckValue, Explanation, RuleValue } from "../../protocol/explanation.js";
+import type { CheckValue, Explanation, LookupValue, RuleValue } from "../../protocol/explanation.js";
+import { whoIsAsked } from "../../protocol/voter.js";
 import { Facts, Section } from "../parts/layout.js";
 import { Pill } from "../parts/notice.js";
 import { Code, counted, Names, Prose, Text } from "../parts/text.js";
@@ -29,7 +30,7 @@ export function Explained({ explanation }: { explanation: Explanation }): VNode 
 }
 
 function Particulars({ explanation }: { explanation: Explanation }): VNode {
-  const { cause, decidedBy, approvals, charges, checks } = explanation;
+  const { cause, decidedBy, approvals, charges, checks, user, facts } = explanation;
   const { degraded, redactedBy, emergencies, session, obligations, permit } = explanation;
   const names = (list: string[]): VNode | false => list.length > 0 && <Names names={list} />;
   const lines = (list: string[]): VNode[] | false =>
@@ -46,6 +47,8 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
         "Decided by": names(decidedBy),
         Needs: lines(approvals.map(describeApproval)),
         Charges: lines(charges.map(describeCharge)),
+        User: user && <Value value={user} />,
+        Facts: facts?.map((fact) => <Fact key={fact.name} fact={fact} />),
         Checks: lines(checks.map(describeCheck)),
         Skipped: names(degraded),
         "Redacted by": names(redactedBy),
@@ -56,6 +59,15 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
         Permit: permit && <Value value={permit} />,
       }}
     />
+  );
+}
+
+function Fact({ fact }: { fact: LookupValue }): VNode {
+  if (fact.status !== "unavailable") return <Value value={{ [fact.name]: fact.value }} />;
+  return (
+    <p>
+      <Code>{fact.name}</Code> has no value: <Prose>{fact.cause}</Prose>
+    </p>
   );
 }
 
@@ -93,8 +105,8 @@ function Rules({
   );
 }
 
-function describeApproval({ rule, roles, quorum }: Explanation["approvals"][number]): string {
-  const who = roles.map((role) => `\`${role}\``).join(" or ") || "any reviewer";
+function describeApproval({ rule, roles, by, quorum }: Explanation["approvals"][number]): string {
+  const who = whoIsAsked({ roles, by }, (name) => `\`${name}\``);
   return `${counted(quorum, "vote")} from ${who}, for \`${rule}\``;
 }
 

@@ -123,6 +123,8 @@ function whyNotMine({ requirements }: Approval, standing: Standing): string | un
       return "You approved. It still needs someone else’s vote.";
     case "party":
       return "You are a party to this request, so someone else must approve it.";
+    case "not_asked":
+      return "This request names who must approve it, and you are not among them.";
     case "lacks_role": {
       const roles = new Set(requirements.flatMap((requirement) => requirement.roles));
       return `This needs the role ${[...roles].map((role) => `\`${role}\``).join(" or ")}.`;

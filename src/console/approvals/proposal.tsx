@@ -91,6 +91,7 @@ function Details({ approval }: { approval: Approval }): VNode {
         </header>
         <Warnings approval={approval} />
         <Arguments args={args} />
+        <Established approval={approval} />
         <div class="columns">
           <Reasons approval={approval} />
           <Grant approval={approval} />
@@ -112,12 +113,37 @@ function Details({ approval }: { approval: Approval }): VNode {
   );
 }
 
-/** What could be missed further down. None of it changes while the proposal is open. */
-function Warnings({ approval }: { approval: Approval }): VNode {
-  const { subject, action, resource, session, args } = approval;
+/** Kept apart from the arguments, because the caller could not make any of it up. */
+function Established({ approval: { user, facts, createdAt } }: { approval: Approval }): VNode {
   return (
     <>
-      {hidesAnything([subject, action, resource, session, args]) && (
+      {user && (
+        <Section title="Verified by the service">
+          <p>
+            It is asked with the token of <Code>{user.id}</Code>.
+          </p>
+        </Section>
+      )}
+      {facts && (
+        <Section title="Fetched by the service">
+          <div class="card data">
+            <Value value={facts} />
+          </div>
+          <p class="fine">
+            As they were <Ago at={createdAt} />. They are fetched and judged again when the grant is used.
+          </p>
+        </Section>
+      )}
+    </>
+  );
+}
+
+/** What could be missed further down. None of it changes while the proposal is open. */
+function Warnings({ approval }: { approval: Approval }): VNode {
+  const { subject, user, action, resource, session, args, facts } = approval;
+  return (
+    <>
+      {hidesAnything([subject, user, action, resource, session, args, facts]) && (
         <Notice tone="wait">
           This request holds invisible or direction-changing characters. They are spelled out and highlighted.
         </Notice>

@@ -16,6 +16,7 @@ const NOTES: Record<Standing, string> = {
   may_approve: "",
   voted: "You approved",
   party: "For others",
+  not_asked: "For others",
   lacks_role: "For others",
 };
 

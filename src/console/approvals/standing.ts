@@ -1,6 +1,7 @@
 import type { Approval } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import type { Identity } from "../../protocol/service.js";
+import { isAsked } from "../../protocol/voter.js";
 import type { Tone } from "../parts/notice.js";
 import { holds } from "../session.js";
 
@@ -14,13 +15,16 @@ export const STATUSES: Record<ApprovalStatus, { label: string; tone: Tone }> = {
   expired: { label: "Expired", tone: "plain" },
 };
 
-/** What a reviewer can do about a proposal. One who `voted` or is a `party` can still stop it. */
-export type Standing = "may_approve" | "voted" | "party" | "lacks_role";
+/** What a reviewer can do about a proposal. All who have the role can still stop it. */
+export type Standing = "may_approve" | "voted" | "party" | "not_asked" | "lacks_role";
 
 export function standingOf(me: Identity, { requirements, excluded, votes }: Approval): Standing {
-  if (!requirements.some(({ roles }) => roles.length === 0 || roles.some((role) => holds(me, role))))
-    return "lacks_role";
-  if (excluded.includes(me.id)) return "party";
+  const mine = requirements.filter(
+    ({ roles }) => roles.length === 0 || roles.some((role) => holds(me, role)),
+  );
+  if (mine.length === 0) return "lacks_role";
+  if (!mine.some((each) => isAsked(me.id, each, excluded)))
+    return excluded.includes(me.id) ? "party" : "not_asked";
   return votes.some(({ by }) => by === me.id) ? "voted" : "may_approve";
 }
 

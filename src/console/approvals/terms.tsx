@@ -28,7 +28,7 @@ export function Reasons({ approval }: Props): VNode {
   );
 }
 
-function Reason({ rule, description, when, unsure, roles, quorum, votes }: Requirement): VNode {
+function Reason({ rule, description, when, unsure, roles, by, quorum, votes }: Requirement): VNode {
   return (
     <li class="statement">
       <strong>
@@ -53,19 +53,22 @@ function Reason({ rule, description, when, unsure, roles, quorum, votes }: Requi
         .{unsure && " That could not be worked out for this request, so it asks to be safe."}
       </p>
       <p class={votes >= quorum ? "tally met" : "tally"}>
-        {votes} of {counted(quorum, "vote")} from{" "}
-        {roles.length > 0 ? <Names names={roles} joint=" or " /> : "any reviewer"}
+        {votes} of {counted(quorum, "vote")} from {by && <Names names={by} joint=" or " />}
+        {by && roles.length > 0 && ", with the role "}
+        {roles.length > 0 ? <Names names={roles} joint=" or " /> : !by && "any reviewer"}
       </p>
     </li>
   );
 }
 
 export function Grant({ approval }: Props): VNode {
-  const { requirements, uses, used, grantForMs, resource, session } = approval;
+  const { requirements, uses, used, grantForMs, user, resource, session } = approval;
   const scope = requirements.flatMap((requirement) => requirement.scope ?? []);
   const broad = coversOtherArgs(approval);
   const sameness = new Intl.ListFormat("en-GB").format(
-    ["subject", resource && "resource", session && "session"].filter((part) => typeof part === "string"),
+    ["subject", user && "user", resource && "resource", session && "session"].filter(
+      (part) => typeof part === "string",
+    ),
   );
   return (
     <Section title="What a grant covers">

@@ -6,11 +6,13 @@ import { orStop, type Stop, thrown } from "../answer.js";
 import type { Parts } from "../parts.js";
 import { firstChecks, remoteChecks } from "./checks.js";
 import { emergencies } from "./emergencies.js";
+import { lookups } from "./lookups.js";
 import { sessions } from "./sessions.js";
 import type { FactSource, ReadInput, Reading } from "./source.js";
+import { user } from "./user.js";
 
 /** Where a rule lacks facts from several, the first of them is blamed. */
-const SOURCES: readonly FactSource[] = [emergencies, sessions, firstChecks, remoteChecks];
+const SOURCES: readonly FactSource[] = [user, emergencies, sessions, firstChecks, remoteChecks, lookups];
 
 /** The facts for one evaluation, and the readings that they came from. */
 export interface Gathered {
@@ -24,10 +26,12 @@ export interface Gathered {
 const NONE: ReadonlyMap<never, never> = new Map<never, never>();
 
 /** Before any source is read, every fact is unknown. */
-export function noFacts({ sent }: ValidRequest, now: number): Facts {
+export function noFacts({ sent, givenUser }: ValidRequest, now: number): Facts {
   return {
     now,
     checks: NONE,
+    lookups: NONE,
+    user: givenUser,
     session: sent.session === undefined ? "absent" : "unread",
     emergencies: "unread",
   };
@@ -45,7 +49,7 @@ export async function gatherFacts(
   const needed = SOURCES.filter((source) => source.isNeeded(request));
   if (needed.length === 0) return nothing;
 
-  const input = { request, content: contentOf(request), known, deadline };
+  const input = { request, content: contentOf(request), known, deadline, fresh: earlier !== undefined };
   const first = await readAll(
     parts,
     needed.filter(({ afterFloor }) => !afterFloor),
@@ -72,15 +76,17 @@ async function readAll(
   earlier: Gathered | undefined,
 ): Promise<Gathered | Stop> {
   const results = await Promise.allSettled(
-    sources.map(
-      async (source) => (source.readOnce && earlier?.readings.get(source)) || source.read(parts, input),
-    ),
+    sources.map(async (source) => {
+      const kept = source.readOnce ? earlier?.readings.get(source) : undefined;
+      return kept && !kept.cached ? kept : source.read(parts, input);
+    }),
   );
   const facts = { ...gathered.facts, now: parts.clock() };
   const readings = new Map(gathered.readings);
   for (const [index, result] of results.entries()) {
     const source = sources[index] as FactSource;
     if (result.status === "rejected") return thrown(source.layer, result.reason);
+    if (result.value.stop) return result.value.stop;
     Object.assign(facts, result.value.facts);
     readings.set(source, result.value);
   }
@@ -91,6 +97,10 @@ async function readAll(
 export function failureBehind({ readings }: Gathered, missing: readonly string[]): Stop | undefined {
   const failures = [...readings.values()].flatMap((reading) => [...(reading.failures ?? [])]);
   return failures.find(([name]) => missing.includes(name))?.[1];
+}
+
+export function restsOnCache({ readings }: Gathered): boolean {
+  return [...readings.values()].some(({ cached }) => cached);
 }
 
 export function contentOf({ args, result }: ValidRequest): Json {

@@ -12,7 +12,7 @@ export interface FactSource {
   readonly layer: StoppingLayer;
   /** It sends part of the request elsewhere, so it sees only what the floor has passed. */
   readonly afterFloor: boolean;
-  /** Its facts cannot change, so they are kept when the request is evaluated again. */
+  /** Nothing about it is checked at the commit, so its reading is kept when the request is evaluated again. */
   readonly readOnce: boolean;
   isNeeded(request: ValidRequest): boolean;
   read(parts: Parts, input: ReadInput): Promise<Reading>;
@@ -25,6 +25,8 @@ export interface ReadInput {
   /** What was gathered before the floor, for a source that comes after it. */
   readonly known: Facts;
   readonly deadline: number;
+  /** The request is being evaluated again, so no cache will do. */
+  readonly fresh: boolean;
 }
 
 export interface Reading {
@@ -33,6 +35,10 @@ export interface Reading {
   readonly conditions?: Conditions;
   /** For each fact that could not be had, by its name in `MISSING`: the answer if a rule needs it. */
   readonly failures?: ReadonlyMap<string, Stop>;
+  /** The answer, whatever the rules would say. */
+  readonly stop?: Stop;
+  /** Some of it came from a cache. It is read again before a grant is used. */
+  readonly cached?: boolean;
 }
 
 /** The reading of a source whose store failed. The rules still run, because a deny may be known without it. */

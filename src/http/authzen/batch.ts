@@ -8,7 +8,7 @@ import type { DecisionRequest } from "../../protocol/request.js";
 import { answerOf, requestOf } from "./translate.js";
 
 const MAX_INHERITED_MIB = 16;
-const PARTS = ["subject", "action", "resource", "context"] as const;
+const PARTS = ["subject", "action", "resource", "context", "userToken"] as const;
 
 const ENDS_BATCH = {
   execute_all: () => false,

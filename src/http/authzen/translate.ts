@@ -7,18 +7,19 @@ import type { DecisionRequest, Subject } from "../../protocol/request.js";
 const asEvaluation = conformTo(AuthzenEvaluation);
 
 /**
- * The request that an evaluation stands for. Only the standard's fields are carried over, so it never has
+ * The request that an evaluation stands for. Only `userToken` and the standard's fields are carried over, so it never has
  * `accepts`, and an action with an obligation is never allowed to a caller that could not know of it.
  * @throws {Refusal}
  */
 export function requestOf(evaluation: Json): DecisionRequest {
-  const { subject, action, resource, context } = asEvaluation(evaluation);
+  const { subject, action, resource, context, userToken } = asEvaluation(evaluation);
   return {
     subject: entityOf(subject),
     action: action.name,
     resource: entityOf(resource),
     ...(action.properties && { args: action.properties }),
     ...(context && { context }),
+    ...(userToken !== undefined && { userToken }),
   };
 }
 

@@ -19,9 +19,9 @@ export const EXPLAIN_ROUTES: Route[] = [
       reply: Explanation,
       shed: (services, _request, reply) => sendProblem(reply, NO_ROOM, services),
     },
-    ({ directory, engine }, { principal, request, body: { caller: named, ...asked } }) => {
+    ({ directory, engine }, { principal, request, body: { caller: named, user, ...asked } }) => {
       const caller = actingAs(named ?? (directory.open ? LOCAL_CALLER : principal));
-      return engine.explain({ ...acceptCall(request), caller }, asked, phaseIn(asked));
+      return engine.explain({ ...acceptCall(request), caller, user }, asked, phaseIn(asked));
     },
   ),
 ];

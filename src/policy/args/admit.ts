@@ -1,6 +1,6 @@
 // What failshut adds to the standard. It runs on values that have passed it, so it can only accept less.
 import type { Value } from "../../cel/index.js";
-import type { Json, JsonObject } from "../../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { applying, insists, itemNodes, lists, memberNodes, type Nodes, passedTests } from "./applicable.js";
 import { Rejection, spend } from "./budget.js";
 import { pointerTo, type SchemaNode, TYPES, typesOf } from "./node.js";
@@ -78,4 +78,24 @@ function admitObject(nodes: Nodes, object: JsonObject, validation: Validation, i
     if (admitted !== member) (copy ??= { ...object })[name] = admitted;
   }
   return copy ?? object;
+}
+
+/** `value` without the keys for which `admit` would refuse it. */
+export function withoutUnlisted(nodes: Nodes, value: Json, validation: Validation): Json {
+  if (nodes.length === 0 || typeof value !== "object" || value === null) return value;
+  spend(STEPS_PER_VALUE);
+  const parts = applying(nodes, value, validation, "all");
+  if (!isJsonObject(value)) {
+    const nodesAt = itemNodes(parts);
+    return value.map((item, index) => withoutUnlisted(nodesAt(index), item, validation));
+  }
+  const isOpen = !nodes.some((node) => insists(node, listsProperties, parts));
+  const tests = passedTests(parts, value, validation);
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, member]) => {
+      const speaking = memberNodes(parts, name);
+      const isListed = isOpen || speaking.length > 0 || tests.some((test) => lists(test, name));
+      return isListed ? [[name, withoutUnlisted(speaking, member, validation)]] : [];
+    }),
+  );
 }

@@ -2,7 +2,7 @@ import type { Value } from "../../cel/index.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { REQUEST_LIMITS } from "../../protocol/strict-json.js";
 import type { ArgumentSchema, CheckedArguments, InvalidArguments } from "../model.js";
-import { admit } from "./admit.js";
+import { admit, withoutUnlisted } from "./admit.js";
 import {
   applying,
   certainPartsOf,
@@ -37,10 +37,15 @@ export class ArgumentValidator implements ArgumentSchema {
     return this.checkAgainst(this.#graph.root, args);
   }
 
+  keepListed(reply: JsonObject): CheckedArguments | InvalidArguments {
+    return this.checkAgainst(this.#graph.root, reply, "drop");
+  }
+
   /** Defaults go in first, so that the value which is validated is the one that runs. */
   checkAgainst<T extends Json>(
     node: SchemaNode,
     given: T,
+    unlisted: "refuse" | "drop" = "refuse",
   ): { valid: true; json: T; value: Value } | InvalidArguments {
     const validation = new Validation(this.#graph.nodes);
     try {
@@ -49,6 +54,7 @@ export class ArgumentValidator implements ArgumentSchema {
       if (this.#hasDefaults && this.#hasBranches) json = withBranchDefaults(node, json, validation);
       const fault = validation.fault(node, json);
       if (fault) return { valid: false, ...fault };
+      if (unlisted === "drop") json = withoutUnlisted([node], json, validation) as T;
       return { valid: true, json, value: admit([node], json, validation, true) };
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;

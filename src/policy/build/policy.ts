@@ -3,11 +3,11 @@ import { fingerprint } from "../../protocol/digest.js";
 import { ActionIndex } from "../action-index.js";
 import type { Check } from "../check-model.js";
 import { FLOOR_PREFIX } from "../content.js";
-import type { Compilations, Expressions } from "../expressions.js";
-import type { Action, Emergency, Layer, Phase, Policy } from "../model.js";
+import type { Compilations } from "../expressions.js";
+import type { Action, Emergency, Layer, Lookup, Phase, Policy } from "../model.js";
 import { remember } from "../remember.js";
 import type { SoundLayer, SoundPolicy } from "../validate.js";
-import { buildCheck, certain, milliseconds, Reads, RuleSet } from "./rule-set.js";
+import { buildCheck, buildLookup, certain, milliseconds, Reads, RuleSet } from "./rule-set.js";
 
 /** Joins a bundle and the floor into what decisions look up. */
 export async function buildPolicy(
@@ -18,7 +18,7 @@ export async function buildPolicy(
   const index = new ActionIndex(Object.keys(bundle.content.actions));
   const layers: CompiledLayer[] = [];
   for (const layer of floor ? [floor, bundle] : [bundle])
-    layers.push(await compileLayer(layer, compilations[layer.source].expressions, index, pause));
+    layers.push(await compileLayer(layer, compilations[layer.source], index, pause));
   const allReads = Reads.union(layers.map(({ reads }) => reads));
   // The floor may read the count of an action that the bundle lacks, which is always 0.
   const everyCount = [...new Set([...index.names, ...allReads.counts])];
@@ -74,7 +74,9 @@ export async function buildPolicy(
 
   const bundleVersion = bundle.version;
   const version = floor ? fingerprint([bundleVersion, floor.version]) : bundleVersion;
-  return { version, bundleVersion, actions, emergencies, checks: layers.flatMap(({ checks }) => checks) };
+  const checks = layers.flatMap((layer) => layer.checks);
+  const lookups = layers.flatMap((layer) => layer.lookups);
+  return { version, bundleVersion, actions, emergencies, checks, lookups };
 }
 
 export type PhaseName = "request" | "result";
@@ -84,6 +86,7 @@ export type Pause = () => Promise<void> | undefined;
 
 export interface CompiledLayer {
   readonly checks: readonly Check[];
+  readonly lookups: readonly Lookup[];
   /** All that any of its rules reads, for any action. */
   readonly reads: Reads;
   partFor(action: string, phase: PhaseName): LayerPart;
@@ -98,10 +101,11 @@ export interface LayerPart {
 /** `actions` are the bundle's, for the floor too. */
 async function compileLayer(
   { source, content }: SoundLayer,
-  expressions: Expressions,
+  compilations: Compilations,
   actions: ActionIndex,
   pause: Pause | undefined,
 ): Promise<CompiledLayer> {
+  const { expressions } = compilations;
   indexLists(content.data);
   for (const [name, written] of Object.entries(content.vars)) {
     expressions.define(name, expressions.expression(written));
@@ -112,6 +116,9 @@ async function compileLayer(
   const checks = new Map<string, Check>();
   for (const [name, check] of Object.entries(content.checks))
     checks.set(name, buildCheck(prefix + name, name, check, actions));
+  const lookups = new Map<string, Lookup>();
+  for (const [name, lookup] of Object.entries(content.facts ?? {}))
+    lookups.set(name, buildLookup(name, lookup, compilations));
 
   const byCoverage = {
     request: new Map<readonly string[], RuleSet>(),
@@ -121,7 +128,7 @@ async function compileLayer(
   function setFor(patterns: readonly string[], phase: PhaseName): RuleSet {
     const covered = actions.covered(patterns);
     return remember(byCoverage[phase], covered, () => {
-      const set = new RuleSet({ prefix, expressions, checks });
+      const set = new RuleSet({ prefix, expressions, checks, lookups });
       for (const action of covered) remember(byAction[phase], action, (): RuleSet[] => []).push(set);
       return set;
     });
@@ -137,6 +144,7 @@ async function compileLayer(
 
   return {
     checks: [...checks.values()],
+    lookups: [...lookups.values()],
     reads: Reads.union(
       [...byCoverage.request.values(), ...byCoverage.result.values()].map(({ reads }) => reads),
     ),
@@ -152,6 +160,7 @@ async function compileLayer(
         redact: joined(sets.map((set) => set.redact)),
         limits: joined(sets.map((set) => set.limits)),
         checks: [...reads.checks],
+        lookups: reads.lookups.size === 0 ? NONE : [...reads.lookups],
       };
       return { layer, reads, isEmpty: sets.length === 0 };
     },

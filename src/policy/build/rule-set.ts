@@ -3,10 +3,16 @@ import { fingerprint } from "../../protocol/digest.js";
 import { parseDuration } from "../../protocol/duration.js";
 import type { ActionIndex } from "../action-index.js";
 import { AZURE_CATEGORIES, type Check, PII_KINDS, type SkipException } from "../check-model.js";
-import type { Expressions } from "../expressions.js";
-import type { CheckDefinition, LimitDefinition, RuleDefinition, Written } from "../format.js";
+import type { Compilations, Expressions } from "../expressions.js";
+import type {
+  CheckDefinition,
+  LimitDefinition,
+  LookupDefinition,
+  RuleDefinition,
+  Written,
+} from "../format.js";
 import { parseInstant } from "../instant.js";
-import type { ApprovalRule, Limit, RedactRule, Rule } from "../model.js";
+import type { ApprovalRule, Limit, Lookup, RedactRule, Rule } from "../model.js";
 
 /** What the rules of one layer are compiled with. */
 export interface Vocabulary {
@@ -14,6 +20,7 @@ export interface Vocabulary {
   readonly prefix: string;
   readonly expressions: Expressions;
   readonly checks: ReadonlyMap<string, Check>;
+  readonly lookups: ReadonlyMap<string, Lookup>;
 }
 
 /** The compiled rules and limits that share a phase and a list of actions, with the facts that they read. */
@@ -71,10 +78,11 @@ export class RuleSet {
       uses = 1,
       scope,
       exclude,
+      by,
     } = rule.approval ?? {};
     const { prefix, expressions } = this.#vocabulary;
     // A changed var changes what the rule means, though the rule's own text stays the same.
-    const vars = [rule.when, scope, exclude]
+    const vars = [rule.when, scope, exclude, by]
       .flatMap((written) => written ?? [])
       .flatMap((written) => [...expressions.varsBehind(expressions.expression(written))])
       .map(([name, { source }]) => [name, source]);
@@ -89,15 +97,16 @@ export class RuleSet {
       uses,
       scope: scope === undefined ? undefined : this.#programs(scope),
       exclude: this.#programs(exclude),
+      by: by === undefined ? undefined : this.#programs(by),
     };
   }
 
   /** The only way to a program, so that no fact that one reads goes unlisted. */
   #programs(written: Written | readonly Written[] | undefined): Program[] {
-    const { expressions, checks } = this.#vocabulary;
+    const { expressions } = this.#vocabulary;
     return [written ?? []].flat().map((each) => {
       const expression = expressions.expression(each);
-      for (const path of expressions.paths(expression)) this.reads.read(path, checks);
+      for (const path of expressions.paths(expression)) this.reads.read(path, this.#vocabulary);
       return expressions.program(expression);
     });
   }
@@ -110,12 +119,14 @@ export class Reads {
   allCounts = false;
   readonly counts = new Set<string>();
   readonly checks = new Set<Check>();
+  readonly lookups = new Set<Lookup>();
   readonly emergencies = new Set<string>();
 
   /** A path that stops short of a name was used whole or indexed by a computed key, and may read every name. */
-  read([root, name, member]: readonly string[], checks: ReadonlyMap<string, Check>): void {
+  read([root, name, member]: readonly string[], { checks, lookups }: Vocabulary): void {
     if (root === "emergency" && name !== undefined) this.emergencies.add(name);
     if (root === "checks") for (const check of named(checks, name)) this.checks.add(check);
+    if (root === "facts") for (const lookup of named(lookups, name)) this.lookups.add(lookup);
     if (root !== "session") return;
     this.session = true;
     if (name === undefined || name === "counts") {
@@ -134,14 +145,39 @@ export class Reads {
       all.allCounts ||= part.allCounts;
       for (const action of part.counts) all.counts.add(action);
       for (const check of part.checks) all.checks.add(check);
+      for (const lookup of part.lookups) all.lookups.add(lookup);
       for (const emergency of part.emergencies) all.emergencies.add(emergency);
     }
     return all;
   }
 }
 
-function named(checks: ReadonlyMap<string, Check>, name: string | undefined): Iterable<Check> {
-  return name === undefined ? checks.values() : [certain(checks.get(name))];
+function named<T>(declared: ReadonlyMap<string, T>, name: string | undefined): Iterable<T> {
+  return name === undefined ? declared.values() : [certain(declared.get(name))];
+}
+
+const DEFAULT_TIMEOUT = "500ms";
+
+export function buildLookup(name: string, lookup: LookupDefinition, compilations: Compilations): Lookup {
+  const { url, params = {}, schema, timeout = DEFAULT_TIMEOUT, keyEnv, cacheFor } = lookup;
+  const { expressions } = compilations;
+  const compiled = compilations.arguments(schema);
+  return {
+    kind: "lookup",
+    name,
+    definition: fingerprint({ schema, keyEnv }),
+    url,
+    params: new Map(
+      Object.entries(params).map(([param, text]) => [
+        param,
+        expressions.program(expressions.expression(text)),
+      ]),
+    ),
+    schema: certain("problems" in compiled ? undefined : compiled.schema),
+    timeoutMs: milliseconds(timeout),
+    keyEnv,
+    cacheForMs: cacheFor === undefined ? 0 : milliseconds(cacheFor),
+  };
 }
 
 const DEFAULT_THRESHOLD = 0.5;
@@ -182,7 +218,7 @@ export function buildCheck(id: string, name: string, check: CheckDefinition, act
 
 function remoteOf({
   url,
-  timeout = "500ms",
+  timeout = DEFAULT_TIMEOUT,
   threshold = DEFAULT_THRESHOLD,
 }: Extract<CheckDefinition, { url: string }>): { url: string; timeoutMs: number; threshold: number } {
   return { url, timeoutMs: milliseconds(timeout), threshold };

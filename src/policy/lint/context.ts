@@ -1,11 +1,12 @@
-import type { Shape } from "../../cel/shape.js";
+import type { MapShape, Shape } from "../../cel/shape.js";
 import { DAY, formatDuration, parseDuration } from "../../protocol/duration.js";
+import type { JsonObject } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
 import type { ActionIndex } from "../action-index.js";
 import { FLOOR_PREFIX } from "../content.js";
 import { type Declarations, itemsOf } from "../declarations.js";
 import type { Report } from "../diagnostic.js";
-import type { Expressions } from "../expressions.js";
+import type { Compilations, Expressions } from "../expressions.js";
 import type { Located, Site } from "../source/site.js";
 import { didYouMean, slipFor } from "../wording.js";
 
@@ -103,4 +104,30 @@ export function lintDecimals(quantity: unknown, site: Site): void {
   if (typeof quantity === "number" && Number(quantity.toFixed(6)) !== quantity) {
     site.error(`${quoted(site.written)} has more than 6 decimals`);
   }
+}
+
+/** Returns whether it is sound. */
+export function lintUrl(text: string, site: Site): boolean {
+  const url = /^https?:\/\/[^\s\\]+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url === undefined) {
+    site.error("`url` must be an http or https URL", "such as `http://127.0.0.1:9000/score`");
+  } else if (url.username !== "" || url.password !== "") {
+    site.error("`url` may not hold credentials", "name an environment variable with `keyEnv`");
+  }
+  return url?.username === "" && url.password === "";
+}
+
+/** Compiles a JSON Schema. Returns the shape of what passes it, if it is sound. */
+export function lintSchema(
+  compilations: Compilations,
+  schema: JsonObject | undefined,
+  site: Site,
+): MapShape | undefined {
+  const result = compilations.arguments(schema);
+  if (!("problems" in result)) return result.shape;
+  for (const { path, at, message, help } of result.problems) {
+    const part = site.at(...path);
+    (at === "key" ? part.key : part).error(message, help);
+  }
+  return undefined;
 }

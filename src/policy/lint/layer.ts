@@ -11,7 +11,16 @@ import type { Draft } from "../source/conform.js";
 import type { Site } from "../source/site.js";
 import { someOf } from "../wording.js";
 import { ArgumentCases } from "./across-actions.js";
-import { type LintContext, lintCoverage, lintDuration, lintId, lintName } from "./context.js";
+import {
+  type LintContext,
+  lintCoverage,
+  lintDuration,
+  lintId,
+  lintName,
+  lintSchema,
+  lintUrl,
+} from "./context.js";
+import { lintLookups, lintParams } from "./lookups.js";
 import { lintVars } from "./references.js";
 import { lintRulesAndLimits } from "./rules.js";
 import { rootShapes, Typing } from "./typing.js";
@@ -44,11 +53,13 @@ export function lintLayer(
     labelShape: { kind: "string", values: labels && new Set(labels.filter((label) => label !== undefined)) },
   };
   const known = lintActions(declared, compilations);
-  const typing = new Typing(rootShapes(context), expressions);
+  const typing = new Typing(rootShapes(context, lintLookups(declared, compilations)), expressions);
   lintChecks(context, now);
   lintEmergencies(context);
   const comparisons = lintVars(context, typing);
-  lintRulesAndLimits({ ...context, typing, cases: new ArgumentCases(known), comparisons });
+  const usage = { ...context, typing, cases: new ArgumentCases(known), comparisons, readers: new Map() };
+  lintRulesAndLimits(usage);
+  lintParams(usage);
   for (const ofVar of comparisons.values()) ofVar.report();
 }
 
@@ -75,15 +86,8 @@ function lintActions(declared: Declarations, compilations: Compilations): Map<st
     lintDuration(action.runTimeout, site.at("runTimeout"));
     // A schema at fault says nothing; nor does a floor that leaves the schema to the bundle.
     if (action.args === undefined && ("args" in action || declared.source === "floor")) continue;
-    const result = compilations.arguments(action.args);
-    if (!("problems" in result)) {
-      known.set(name, result.shape);
-      continue;
-    }
-    for (const { path, at, message, help } of result.problems) {
-      const part = site.at("args", ...path);
-      (at === "key" ? part.key : part).error(message, help);
-    }
+    const shape = lintSchema(compilations, action.args, site.at("args"));
+    if (shape) known.set(name, shape);
   }
   return known;
 }
@@ -104,15 +108,6 @@ function lintChecks(context: LintContext, now: number): void {
     if (check.skipWhenUnavailable !== undefined) {
       lintException(context, check.skipWhenUnavailable, site.at("skipWhenUnavailable"), now);
     }
-  }
-}
-
-function lintUrl(text: string, site: Site): void {
-  const url = /^https?:\/\/[^\s\\]+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-  if (url === undefined) {
-    site.error("`url` must be an http or https URL", "such as `http://127.0.0.1:9000/score`");
-  } else if (url.username !== "" || url.password !== "") {
-    site.error("`url` may not hold credentials", "name an environment variable with `keyEnv`");
   }
 }
 

@@ -36,6 +36,13 @@ function lintRead(declared: Declarations, [root, name, member]: readonly string[
     declared.vars.require(name, site);
   } else if (root === "checks" && name !== undefined) {
     declared.checks.require(name, site);
+  } else if (root === "facts" && isFloor) {
+    site().error(
+      "the floor cannot read `facts`",
+      "lookups run only for what it has passed: move this to the bundle",
+    );
+  } else if (root === "facts" && name !== undefined) {
+    declared.facts.require(name, site);
   } else if (root === "emergency" && name !== undefined) {
     if (isFloor) site().error("an emergency cannot change the floor", "move this to the bundle");
     else declared.emergencies.require(name, site);

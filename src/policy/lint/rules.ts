@@ -53,12 +53,13 @@ function lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site): 
     site.at("effect").error("the floor has no `allow` rules", "it only restricts what the bundle allows");
   }
   if (rule.effect === "require_approval" && rule.approval !== undefined) {
-    const { pendingFor, grantFor, scope, exclude } = rule.approval;
+    const { pendingFor, grantFor, scope, exclude, by } = rule.approval;
     const approval = site.at("approval");
     lintDuration(pendingFor, approval.at("pendingFor"));
     lintDuration(grantFor, approval.at("grantFor"));
     lintEach(context, owner, "scope", scope, approval);
     lintEach(context, owner, "exclude", exclude, approval);
+    lintEach(context, owner, "by", by, approval);
   }
   if (rule.effect === "redact") {
     for (const name of itemsOf(rule.redact, site.at("redact"))) lintRedaction(context, name);

@@ -67,14 +67,13 @@ function mapOf(rest: Shape): MapShape {
 }
 
 /**
- * The shape of every root but `args` and `vars`, which depend on the action. Names under `checks` and
- * `session` are left open here, because the lint of references has better words for a wrong one.
+ * The shape of every root but `args` and `vars`, which depend on the action. Names under `checks`, `facts`
+ * and `session` are left open here, because the lint of references has better words for a wrong one.
  */
-export function rootShapes({
-  declared: { data, checks },
-  actionShape,
-  labelShape,
-}: LintContext): Map<string, Shape> {
+export function rootShapes(
+  { declared: { data, checks }, actionShape, labelShape }: LintContext,
+  facts: ReadonlyMap<string, Shape>,
+): Map<string, Shape> {
   const constants: [string, Shape][] = [];
   for (const [name, { value }] of data) constants.push([name, value === undefined ? DYN : shapeOf(value)]);
   const findingOf = (kinds?: readonly (string | undefined)[]): Shape => {
@@ -91,6 +90,8 @@ export function rootShapes({
     ["resource", entity],
     ["context", OPEN_MAP],
     ["caller", closed({ id: STRING, roles: STRINGS })],
+    ["user", closed({ id: STRING, claims: OPEN_MAP })],
+    ["facts", record(facts, DYN)],
     ["now", { kind: "timestamp" }],
     ["data", record(constants, data.complete ? undefined : DYN)],
     [

@@ -2,6 +2,7 @@ import type { Expression, Problem } from "../../cel/index.js";
 import type { Shape } from "../../cel/shape.js";
 import { quoted } from "../../protocol/printable.js";
 import type { Written } from "../format.js";
+import { remember } from "../remember.js";
 import type { Located, Site } from "../source/site.js";
 import { type ArgumentCases, reportAcross } from "./across-actions.js";
 import { Comparisons } from "./comparisons.js";
@@ -15,6 +16,8 @@ export interface UsageContext extends LintContext {
   readonly cases: ArgumentCases;
   /** By var. They are reported last, when every rule that reads a var is known. */
   readonly comparisons: ReadonlyMap<string, Comparisons>;
+  /** By lookup: what the rules that read it are for. */
+  readonly readers: Map<string, Set<Coverage>>;
 }
 
 /** The rule or limit that an expression is part of. */
@@ -28,15 +31,22 @@ interface Purpose {
   accepts(shape: Shape): boolean;
 }
 
+const IDS: Purpose = {
+  wanted: "an id or a list of ids",
+  accepts: (shape) => ["string", "dyn"].includes(shape.kind === "list" ? shape.items.kind : shape.kind),
+};
+
 const PURPOSES = {
   when: { wanted: "true or false", accepts: ({ kind }) => kind === "bool" },
   amount: {
     wanted: "a number",
     accepts: ({ kind }) => kind === "int" || kind === "uint" || kind === "double",
   },
-  exclude: {
-    wanted: "an id or a list of ids",
-    accepts: (shape) => ["string", "dyn"].includes(shape.kind === "list" ? shape.items.kind : shape.kind),
+  exclude: IDS,
+  by: IDS,
+  params: {
+    wanted: "text, a number or a Boolean",
+    accepts: ({ kind }) => ["string", "int", "uint", "double", "bool"].includes(kind),
   },
   per: { wanted: "a value", accepts: ({ kind }) => kind !== "type" },
   scope: { wanted: "a value", accepts: ({ kind }) => kind !== "type" },
@@ -72,6 +82,11 @@ export function lintUsage(
   if (!owner.readsResult) lintResultReads(context, expression, written.site);
 
   const paths = expressions.paths(expression);
+  for (const [root, name] of paths) {
+    if (root !== "facts") continue;
+    for (const read of name === undefined ? declared.facts.keys() : [name])
+      remember(context.readers, read, () => new Set()).add(owner.coverage);
+  }
   const cases = context.cases.of(owner.coverage, paths);
   const vars = expressions.varsBehind(expression);
   const setting = {

@@ -4,6 +4,7 @@ import type { Policy } from "../../catalog/index.js";
 import { FAILURES } from "../../decide/failures.js";
 import { REPORTED_STATUSES } from "../../protocol/constants.js";
 import { REASONS } from "../../protocol/reasons.js";
+import { LOOKUP_FAILURES } from "../../remote/lookups.js";
 import { counter, each, NamedCounter } from "./instruments.js";
 
 /** The action of a request that names none, or one that the policy does not declare. */
@@ -26,6 +27,7 @@ const STOPPING_CELLS = Object.entries(FAILURES).flatMap(([layer, row]) =>
 const DECISION_SECONDS = [
   0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5,
 ];
+const LOOKUP_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5];
 const REVIEW_SECONDS = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400];
 
 export interface EventMetrics {
@@ -79,6 +81,18 @@ export function countEvents(registry: Registry): EventMetrics {
     "decision_duration_seconds",
     "Time from a request's arrival to its decision, before its line is written to the trail.",
     DECISION_SECONDS,
+  );
+  const lookups = new NamedCounter(
+    registry,
+    "lookups_total",
+    "Lookups, by how they went.",
+    "lookup",
+    (result) => ({ result }),
+  );
+  const lookupDuration = histogram(
+    "lookup_duration_seconds",
+    "Time that a lookup took, unless it was cached.",
+    LOOKUP_SECONDS,
   );
 
   const permits = counter(registry, "permits_total", "Allows that carried a permit.");
@@ -134,14 +148,22 @@ export function countEvents(registry: Registry): EventMetrics {
     event.degraded?.forEach((check) => skips.inc(check));
     event.emergencies?.forEach((emergency) => underEmergency.inc(emergency));
     event.charged?.forEach((limit) => charges.inc(limit));
+    event.lookups?.forEach(({ name, result, elapsedMs }) => {
+      lookups.inc(name, result);
+      if (result !== "cached") lookupDuration.observe(elapsedMs / 1000);
+    });
     if (code === "limit_exceeded") event.rules?.forEach((limit) => overLimit.inc(limit));
   }
 
   return {
-    follow({ actions, checks, emergencies }) {
+    follow({ actions, checks, emergencies, ...policy }) {
       declared = actions;
       decisions.keepOnly((action) => action === UNDECLARED || actions.has(action));
       skips.declare(checks.filter((check) => check.skipWhenUnavailable).map(({ id }) => id));
+      lookups.declare(
+        policy.lookups.map(({ name }) => name),
+        ["fetched", "cached", ...LOOKUP_FAILURES],
+      );
       underEmergency.declare(emergencies.keys());
       starts.declare(emergencies.keys());
       const layers = [...actions.values()].flatMap(({ request }) => request.layers);

@@ -119,9 +119,9 @@ export class NamedCounter {
   }
 
   /** Has a series for each of these names, and for no other. */
-  declare(names: Iterable<string>): void {
+  declare(names: Iterable<string>, keys: readonly string[] = [""]): void {
     const declared = new Set(names);
     this.keepOnly((name) => declared.has(name));
-    for (const name of declared) this.inc(name, "", 0);
+    for (const name of declared) for (const key of keys) this.inc(name, key, 0);
   }
 }

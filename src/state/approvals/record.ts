@@ -17,7 +17,7 @@ const Comment = Type.Optional(Type.String());
 const Terms = Type.Object({
   ...Type.Pick(Approval, ["caller", "subject", "action", "description", "consequence", "resource"])
     .properties,
-  ...Type.Pick(Approval, ["session", "args", "excluded", "uses", "grantForMs"]).properties,
+  ...Type.Pick(Approval, ["user", "session", "args", "facts", "excluded", "uses", "grantForMs"]).properties,
   requirements: Type.Array(Type.Omit(Requirement, ["votes"]), { minItems: 1 }),
 });
 

@@ -1,7 +1,7 @@
 import type { Approval } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { timestamp } from "../../protocol/timestamp.js";
-import type { Voter } from "../../protocol/voter.js";
+import { isAsked, type Voter } from "../../protocol/voter.js";
 import type { Moment } from "../store/store.js";
 import { type ApprovalRecord, endsAt, rejectedUntil, type Vote } from "./record.js";
 
@@ -25,14 +25,30 @@ export function statusOf(record: ApprovalRecord, moment: Moment, roster: Roster)
 
 export function hasQuorum(record: ApprovalRecord, moment: Moment, roster: Roster): boolean {
   const { requirements } = record.terms;
-  return requirements.every(({ roles, quorum }) => votesFor(roles, record, moment, roster).length >= quorum);
+  return requirements.every((each) => votesFor(each, record, moment, roster).length >= each.quorum);
 }
 
 export function qualifies(reviewer: Reviewer, roles: readonly string[]): boolean {
   return reviewer.holds("reviewer") && (roles.length === 0 || roles.some((role) => reviewer.holds(role)));
 }
 
-function votesFor(roles: readonly string[], record: ApprovalRecord, moment: Moment, roster: Roster): Vote[] {
+function votesFor(
+  requirement: ApprovalRecord["terms"]["requirements"][number],
+  record: ApprovalRecord,
+  moment: Moment,
+  roster: Roster,
+): Vote[] {
+  return standingVotes(requirement.roles, record, moment, roster).filter(({ voter }) =>
+    isAsked(voter.id, requirement, record.terms.excluded),
+  );
+}
+
+function standingVotes(
+  roles: readonly string[],
+  record: ApprovalRecord,
+  moment: Moment,
+  roster: Roster,
+): Vote[] {
   return record.votes.filter((vote) => {
     const reviewer = vote.stamp === moment.stamp ? roster.recall(vote.voter) : undefined;
     return reviewer !== undefined && qualifies(reviewer, roles);
@@ -45,7 +61,7 @@ export function viewOf(record: ApprovalRecord, moment: Moment, roster: Roster): 
   const status = statusOf(record, moment, roster);
   // Once it has ended the votes are history. Until then only those that still count are shown.
   const open = status === "pending" || status === "approved";
-  const votes = open ? votesFor([], record, moment, roster) : record.votes;
+  const votes = open ? standingVotes([], record, moment, roster) : record.votes;
   return {
     id,
     status,
@@ -54,7 +70,7 @@ export function viewOf(record: ApprovalRecord, moment: Moment, roster: Roster): 
     ...terms,
     requirements: terms.requirements.map((requirement) => ({
       ...requirement,
-      votes: votesFor(requirement.roles, record, moment, roster).length,
+      votes: votesFor(requirement, record, moment, roster).length,
     })),
     used: record.used,
     votes: votes.map(({ voter, at, comment }) => ({ by: voter.id, at: timestamp(at), comment })),

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { quoted } from "../../protocol/printable.js";
 import { Refusal } from "../../protocol/refusal.js";
-import type { Voter } from "../../protocol/voter.js";
+import { isAsked, type Voter } from "../../protocol/voter.js";
 import type { Moment } from "../store/store.js";
 import type { ApprovalRecord } from "./record.js";
 import { hasQuorum, qualifies, type Reviewer, type Roster, statusOf } from "./status.js";
@@ -24,9 +24,7 @@ export function cast(record: ApprovalRecord, ballot: Ballot, moment: Moment, ros
   switch (vote) {
     case "approve":
       requireReviewer(record, by);
-      if (record.terms.excluded.includes(by.id)) {
-        throw new Refusal("forbidden", "You are a party to this request, so someone else must approve it.");
-      }
+      requireAsked(record, by);
       if (status !== "pending") throw tooLate(status);
       return approve(record, ballot, moment, roster);
     case "reject":
@@ -67,6 +65,14 @@ function requireReviewer({ terms }: ApprovalRecord, reviewer: Reviewer): void {
   const roles = [...new Set(terms.requirements.flatMap((requirement) => requirement.roles))].map(quoted);
   const narrowed = roles.length > 0 ? `, and one of ${roles.join(", ")}` : "";
   throw new Refusal("forbidden", `This needs the role \`reviewer\`${narrowed}.`);
+}
+
+function requireAsked({ terms: { requirements, excluded } }: ApprovalRecord, reviewer: Reviewer): void {
+  const { id } = reviewer;
+  if (requirements.some((each) => qualifies(reviewer, each.roles) && isAsked(id, each, excluded))) return;
+  if (excluded.includes(id))
+    throw new Refusal("forbidden", "You are a party to this request, so someone else must approve it.");
+  throw new Refusal("forbidden", "This request names who must approve it, and you are not among them.");
 }
 
 function tooLate(status: ApprovalStatus): Refusal {

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { Shadow } from "../../../src/decide/shadow.js";
@@ -38,6 +39,23 @@ function damageRecords({ store }: Rig) {
 
 const checkAnswering = (behaviour: Behaviour, request = HEALTHY.post) =>
   inject((rig) => ((rig.check.behaviour = behaviour), rig.decide(request)));
+
+const lookupAnswering = (behaviour: Behaviour) =>
+  inject((rig) => ((rig.check.behaviour = behaviour), rig.hurried(HEALTHY.look)));
+
+function userOf(claims: object, prepare: (rig: Rig) => void = () => {}, keys?: RequestListener): Injection {
+  return async () => {
+    const issuer = await startIssuer();
+    onTestFinished(() => issuer.close());
+    issuer.misbehave(keys);
+    const rig = await startRig({ userIssuer: issuer.url, userAudience: "failshut" });
+    prepare(rig);
+    return [
+      rig,
+      await rig.decide({ ...HEALTHY.read, userToken: await issuer.sign({ sub: "ann", ...claims }) }),
+    ];
+  };
+}
 
 /** The second search is the one over the redacted text. */
 const secondSearchGiving = (cause: "deadline" | "throws") =>
@@ -147,6 +165,12 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
       return rig.hurried(HEALTHY.read);
     }),
   },
+  user: {
+    throws: userOf({}, (rig) => void vi.spyOn(rig.userIssuer!, "verify").mockImplementation(explode)),
+    late: userOf({}, undefined, () => {}),
+    malformed: userOf({ aud: "another" }),
+    unavailable: userOf({}, undefined, (_request, response) => response.writeHead(503).end()),
+  },
   checks: {
     throws: inject((rig) => {
       vi.spyOn(rig.checker, "run").mockImplementation(explode);
@@ -171,6 +195,16 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
     unavailable: inject(
       (rig) => (vi.spyOn(rig.store, "read").mockImplementation(away), rig.decide(HEALTHY.chat)),
     ),
+  },
+  lookups: {
+    throws: inject(
+      (rig) => (vi.spyOn(rig.lookups, "get").mockImplementation(explode), rig.decide(HEALTHY.look)),
+    ),
+    late: lookupAnswering(silence),
+    malformed: lookupAnswering(answers({ score: "none" })),
+    unavailable: lookupAnswering(answers({ score: 0 }, 503)),
+    // The stand-in shares this process, so it can make it busy.
+    full: lookupAnswering((response, request) => (answers({ score: 0 })(response, request), blockFor(1200))),
   },
   rules: {
     throws: inject((rig) => {

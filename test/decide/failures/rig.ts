@@ -12,7 +12,10 @@ checks:
   remote: {kind: http, url: "${checkUrl}", timeout: 10s}
   hasty: {kind: http, url: "${checkUrl}", timeout: 50ms}
   pii: {kind: pii}
+facts:
+  order: {url: "${checkUrl}/order", schema: {properties: {score: {type: number}}, required: [score]}, timeout: 10s}
 actions:
+  look: {}
   read: {args: {type: object, additionalProperties: true}}
   pay: {}
   wire: {}
@@ -30,6 +33,7 @@ rules:
   - {id: tainted, effect: deny, actions: [chat], when: '"untrusted" in session.labels'}
   - {id: flagged, effect: deny, actions: [post], when: checks.remote.found}
   - {id: flagged-fast, effect: deny, actions: [rush], when: checks.hasty.found}
+  - {id: looked, effect: deny, actions: [look], when: facts.order.score > 0}
   - {id: strip, effect: redact, actions: [note], redact: [pii]}
   - {id: review, effect: require_approval, actions: [wire]}
 limits:
@@ -39,6 +43,7 @@ limits:
 /** Requests that are allowed while nothing is broken. */
 export const HEALTHY = {
   read: ask("read", { n: 1 }),
+  look: ask("look"),
   pay: ask("pay", {}, { runKey: "k" }),
   chat: ask("chat", {}, { session: "s" }),
   post: ask("post", { text: "hello" }),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { forbiddenUses, missingVariables } from "../../../src/checks/remote/allowlist.js";
-import type { Check } from "../../../src/policy/check-model.js";
-import { azureCheck, httpCheck } from "./fixtures.js";
+import { forbiddenUses, missingVariables } from "../../src/remote/allowlist.js";
+import type { Check } from "../../src/policy/check-model.js";
+import { azureCheck, httpCheck } from "../checks/remote/fixtures.js";
 
 test.each([
   ["https://checks.example/score", "checks.example", true],
