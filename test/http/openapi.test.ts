@@ -41,6 +41,7 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
   const service = await startService({ policies: "store", credentials });
   const ajv = new Ajv2020({ strict: false });
   addFormats(ajv);
+  const schemas = new Map<string, object>();
   const seen = new Set<string>();
 
   async function call(route: string, { id = "", body = {}, as = "admin", query = "" } = {}) {
@@ -50,7 +51,10 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
     const { responses } = operations.find((operation) => operation.route === route)!;
     const { content } = responses[reply.status] ?? responses[`${String(reply.status)[0]}XX`];
     const { schema } = content[reply.headers.get("content-type")!.split(";")[0]!];
-    ajv.validate({ ...schema, components: document.components }, reply.json ?? reply.text);
+    // Ajv compiles each new object, so equal schemas share one.
+    const key = JSON.stringify(schema);
+    if (!schemas.has(key)) schemas.set(key, { ...schema, components: document.components });
+    ajv.validate(schemas.get(key)!, reply.json ?? reply.text);
     expect(ajv.errors, `${route}: ${reply.text}`).toBeNull();
     if (reply.status === 200) seen.add(route);
     return reply.json;
