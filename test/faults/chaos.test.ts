@@ -19,7 +19,7 @@ test.each(MUTANTS)("a build can still be made without $without", async ({ edits 
 });
 
 test("a mutation that matches nothing is an error", async () => {
-  const edit = { file: "client/ask.js", find: /no such code/, put: "" };
+  const edit = { file: "client/index.js", find: /no such code/, put: "" };
   await expect(copyBuild(scratchFolder(), [edit])).rejects.toThrow("no longer applies");
 });
 
