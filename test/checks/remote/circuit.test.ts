@@ -72,8 +72,9 @@ test("a stall of this process does not open it", async () => {
   const run = runner(httpCheck((await checkService(silence)).url, { timeoutMs: 10 }));
   const stalled = Array.from({ length: 8 }, () => run());
   stall(200);
-  await Promise.all(stalled);
-  expect(await run()).toEqual(unavailable("late"));
+  expect(await Promise.all(stalled)).toEqual(stalled.map(() => unavailable("deadline")));
+  // An open circuit would say `unavailable`. So short a wait may be blamed on either side.
+  expect(await run()).toBeOneOf([unavailable("late"), unavailable("deadline")]);
 });
 
 test.each([

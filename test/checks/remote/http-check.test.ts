@@ -114,14 +114,14 @@ test("a hung TLS handshake is late", async () => {
   expect(await runner(httpCheck(url, { timeoutMs: 100 }))()).toEqual(unavailable("late"));
 });
 
-test("a reply that comes after the timeout but before the timer is late", async () => {
+test("a reply that comes after the timeout but before the timer is not used, nor blamed on the service", async () => {
   const now = performance.now.bind(performance);
   onTestFinished(() => void vi.restoreAllMocks());
   const service = await checkService((response) => {
     vi.spyOn(performance, "now").mockImplementation(() => now() + 30_000);
     response.end('{"score":0}');
   });
-  expect(await runner(httpCheck(service.url))()).toEqual(unavailable("late"));
+  expect(await runner(httpCheck(service.url))()).toEqual(unavailable("deadline"));
 });
 
 test("the caller's deadline has its own cause, and ends the request", async () => {
