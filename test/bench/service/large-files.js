@@ -19,19 +19,21 @@ rules:
   - {id: send, effect: allow, actions: [send], when: "!args.to.exists(to, to in data.blocked)"}
 `;
 
+/** In CPU time, which a busy machine hardly changes. */
 async function withList(rows) {
-  const began = performance.now();
   const server = await startFailshut({ policy: listPolicy(rows) });
-  const seconds = (performance.now() - began) / 1000;
+  const seconds = server.cpuSeconds();
   const send = (to) => ({ subject: { type: "agent", id: "bench" }, action: "send", args: { to } });
   const strangers = range(50, (n) => `guest-${n}@example.com`);
   assert.equal((await post(server, send([...strangers, `user-${rows - 1}@example.com`]))).outcome, "deny");
-  const measure = () => sendAtRate({ ...server, requests: [send(strangers)] }, { rate: 200, seconds: 2 });
+  const measure = () => sendAtRate({ ...server, requests: [send(strangers)] }, { rate: 500, seconds: 3 });
   await measure();
+  const before = server.cpuSeconds();
   const replies = await measure();
+  const deciding = server.cpuSeconds() - before;
   assert.ok(replies.every(({ body }) => body.outcome === "allow"));
   await server.stop();
-  return { seconds, ms: median(replies.map(({ ms }) => ms)) };
+  return { seconds, deciding };
 }
 
 export async function longList({ rounds }) {
@@ -40,10 +42,10 @@ export async function longList({ rounds }) {
   for (let round = 0; round < rounds; round++) {
     const [short, long] = [await withList(100), await withList(100_000)];
     loads.push(long.seconds - short.seconds);
-    ratios.push(long.ms / short.ms);
+    ratios.push(long.deciding / short.deciding);
   }
-  report("loading 100,000 rows, less 100 rows, s", withSpread(loads));
-  report("a request with 50 values, against 100 rows", withSpread(ratios));
+  report("loading 100,000 rows, less 100 rows, CPU s", withSpread(loads));
+  report("CPU for 50 values, against 100 rows", withSpread(ratios));
   judge("seconds to load", median(loads), { atMost: 2 });
   judge("times as slow", median(ratios), { atMost: 1.25 });
 }
