@@ -168,6 +168,69 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Indeterminate"
+  /forward-auth:
+    get:
+      operationId: forwardAuth
+      summary: Tell a proxy, by the status alone, whether to pass a request on. It takes any method
+      description: Needs the role `caller`.
+      tags:
+        - Decisions
+      security:
+        - bearer: []
+      parameters:
+        - name: Failshut-Timeout-Ms
+          in: header
+          schema:
+            minimum: 0
+            default: 1000
+            description: The time that the caller has left. More than 60000 counts as that.
+            type: integer
+        - name: traceparent
+          in: header
+          schema:
+            description: W3C trace context. Its trace id goes in the trail.
+            type: string
+        - name: X-Forwarded-Method
+          in: header
+          required: true
+          schema:
+            type: string
+        - name: X-Forwarded-Host
+          in: header
+          required: true
+          schema:
+            type: string
+        - name: X-Forwarded-Uri
+          in: header
+          required: true
+          schema:
+            description: The path and query, as the client sent them.
+            type: string
+        - name: Failshut-Subject
+          in: header
+          required: true
+          schema:
+            description: The subject's id.
+            type: string
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Decision"
+        4XX:
+          description: Refused.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Decision"
+        5XX:
+          description: Not served.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Decision"
   /explain:
     post:
       operationId: explain

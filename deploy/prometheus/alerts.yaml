@@ -97,6 +97,16 @@ groups:
           summary: The listener's certificate expires within a week.
           runbook_url: docs/runbook.md#failshutcertificateexpiring
 
+      - alert: FailshutPermitKeysDiffer
+        expr: |
+          count by (job, kid) (failshut_permit_key_info and on (job, kid) failshut_permit_key_info{role="signing"})
+            < on (job) group_left count by (job) (failshut_policy_up)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A replica signs permits with a key that another does not list.
+          runbook_url: docs/runbook.md#failshutpermitkeysdiffer
+
   - name: failshut-policy
     rules:
       - alert: FailshutNoPolicy

@@ -1,4 +1,4 @@
-import { createServer } from "node:http";
+import { createServer, METHODS } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { DEFAULT_TIMEOUT_MS, KEEP_ALIVE_MS } from "../protocol/constants.js";
@@ -6,7 +6,7 @@ import { Refusal } from "../protocol/refusal.js";
 import { REQUEST_LIMITS } from "../protocol/strict-json.js";
 import { admitTo } from "./access.js";
 import { LARGE_BYTES } from "./admission.js";
-import { bytesOf, counted, NO_ROOM } from "./body.js";
+import { bytesOf, counted, ignoreBody, NO_ROOM } from "./body.js";
 import { timeoutOf } from "./call.js";
 import { addConsole } from "./console.js";
 import { sendProblem } from "./reply.js";
@@ -46,6 +46,9 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
   });
   app.decorateRequest("arrivedAt", 0).decorateRequest("principal", undefined);
 
+  // A proxy may ask with any method, and only a POST's body is ever read.
+  for (const method of METHODS) if (method !== "POST") app.addHttpMethod(method, { overrideExisting: true });
+
   // Fastify's own JSON parser takes duplicate keys and bad UTF-8, and the digest needs the bytes anyway.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, bytes, done) =>
@@ -75,7 +78,8 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
 
 function addRoute(app: FastifyInstance, services: Services, route: Route): void {
   app.route({
-    method: route.method,
+    method: route.anyMethod ? app.supportedMethods : route.method,
+    onRequest: route.anyMethod && ignoreBody,
     url: route.path,
     config: { access: route.access },
     preParsing: (request, reply, payload, done) => {

@@ -1,5 +1,5 @@
 import { type Readable, Transform } from "node:stream";
-import { errorCodes, type FastifyRequest } from "fastify";
+import { errorCodes, type FastifyRequest, type onRequestHookHandler } from "fastify";
 import type { Json } from "../protocol/json.js";
 import { Refusal } from "../protocol/refusal.js";
 import { JsonError, parseStrictJson, REQUEST_LIMITS } from "../protocol/strict-json.js";
@@ -39,6 +39,12 @@ export function counted(body: Readable, admission: Admission, share: Share): Rea
   });
   return body.once("error", (error) => counter.destroy(error)).pipe(counter);
 }
+
+/** Without these headers Fastify sees no body, so it neither reads nor refuses one. Node discards it. */
+export const ignoreBody: onRequestHookHandler = ({ raw: { headers } }, _reply, done) => {
+  for (const name of ["content-type", "content-length", "transfer-encoding"]) delete headers[name];
+  done();
+};
 
 export function bytesOf(request: FastifyRequest): Buffer {
   return Buffer.isBuffer(request.body) ? request.body : NO_BYTES;

@@ -105,6 +105,7 @@ function parametersOf(schema: TObject | undefined, place: "query" | "header"): o
   return Object.entries(schema?.properties ?? {}).map(([name, property]) => ({
     name,
     in: place,
+    required: schema?.required?.includes(name) === true || undefined,
     schema: plain(property),
   }));
 }

@@ -13,6 +13,8 @@ export interface RouteDescription {
   readonly name: string;
   readonly summary: string;
   readonly method: "GET" | "POST";
+  /** It answers every other method in the same way, and reads no body. */
+  readonly anyMethod?: true;
   /** Parameters are written `:name`. */
   readonly path: string;
   readonly access: Access;

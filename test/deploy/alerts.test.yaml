@@ -378,3 +378,32 @@ tests:
               summary: A caller has contradicted how a run was settled, so an action may have happened twice.
               runbook_url: docs/runbook.md#failshutrunsdisputed
       - { alertname: FailshutRunsDisputed, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
+      - series: failshut_policy_up{job="failshut",instance="a"}
+        values: 1x70
+      - series: failshut_policy_up{job="failshut",instance="b"}
+        values: 1x70
+      - series: failshut_permit_key_info{job="failshut",instance="a",role="signing",kid="old"}
+        values: 1x9 stale
+      - series: failshut_permit_key_info{job="failshut",instance="a",role="listed",kid="new"}
+        values: 1x9 stale
+      - series: failshut_permit_key_info{job="failshut",instance="a",role="signing",kid="new"}
+        values: _x10 1x60
+      - series: failshut_permit_key_info{job="failshut",instance="a",role="listed",kid="old"}
+        values: _x10 1x60
+      - series: failshut_permit_key_info{job="failshut",instance="b",role="signing",kid="old"}
+        values: 1x70
+      - series: failshut_permit_key_info{job="failshut",instance="b",role="listed",kid="new"}
+        values: _x40 1x30
+    alert_rule_test:
+      - { alertname: FailshutPermitKeysDiffer, eval_time: 9m }
+      - alertname: FailshutPermitKeysDiffer
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: failshut, kid: new }
+            exp_annotations:
+              summary: A replica signs permits with a key that another does not list.
+              runbook_url: docs/runbook.md#failshutpermitkeysdiffer
+      - { alertname: FailshutPermitKeysDiffer, eval_time: 60m }

@@ -1,15 +1,16 @@
 import { execFile, spawnSync } from "node:child_process";
-import { cpSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { ROOT } from "../support/command.js";
+import { newKey } from "../support/permits.js";
 import { freePort } from "../support/ports.js";
 import { hasProgram } from "../support/programs.js";
 import { hasRedis, startRedis } from "../support/redis.js";
 import { ask } from "../support/requests.js";
-import { scratchFolder } from "../support/scratch.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { credentialsFile, spawnService } from "../support/service.js";
 import { deployed } from "./prometheus.js";
 
@@ -47,7 +48,7 @@ describe.skipIf(!hasRedis || !hasProgram("openssl") || !hasProgram("docker-compo
       // Without the secrets of a stack that the developer runs.
       cpSync(join(ROOT, "deploy"), join(root, "deploy"), {
         recursive: true,
-        filter: (path) => !/(\.env|credentials)$/.test(path),
+        filter: (path) => !/(\.env|credentials|secrets)$/.test(path),
       });
       symlinkSync(join(ROOT, "policies"), join(root, "policies"));
       return join(root, "deploy/compose");
@@ -68,7 +69,11 @@ describe.skipIf(!hasRedis || !hasProgram("openssl") || !hasProgram("docker-compo
       const folder = checkout();
       run(folder, "./setup.sh");
       const tokens = parseEnv(readFileSync(join(folder, ".env"), "utf8")) as Record<string, string>;
-      const services: Record<string, any> = parse(run(folder, "docker-compose", "config").stdout).services;
+      writeFiles(folder, { "secrets/permits/keys.pem": newKey() });
+      const files = ["-f", "compose.yaml", "-f", "permits.yaml"];
+      const services: Record<string, any> = parse(
+        run(folder, "docker-compose", ...files, "config").stdout,
+      ).services;
       const all = Object.values(services);
       expect(new Set(all.flatMap(({ ports = [] }) => ports.map((port: any) => port.host_ip)))).toEqual(
         new Set(["127.0.0.1"]),
@@ -101,6 +106,7 @@ describe.skipIf(!hasRedis || !hasProgram("openssl") || !hasProgram("docker-compo
       expect((await replica.decide(refund, by("CALLER"))).reason.code).toBe("approved");
       expect((await replica.get("/metrics", by("MONITOR"))).status).toBe(200);
       expect((await replica.get("/metrics")).status).toBe(401);
+      expect((await replica.get("/.well-known/jwks.json")).json.keys).toHaveLength(1);
       expect([await healthCheck(new URL(replica.url).port), await healthCheck(await freePort())]).toEqual([
         0, 1,
       ]);
@@ -110,8 +116,11 @@ describe.skipIf(!hasRedis || !hasProgram("openssl") || !hasProgram("docker-compo
 
 describe.skipIf(!hasRedis || !hasProgram("kubectl", "kubernetes-client"))("the Kubernetes manifests", () => {
   test("build, select their own pods, and start a replica from a mounted ConfigMap", async () => {
-    const built = parseAllDocuments(run(ROOT, "kubectl", "kustomize", "deploy/kubernetes").stdout).map(
-      (each) => each.toJS(),
+    const folder = scratchFolder();
+    cpSync(join(ROOT, "deploy/kubernetes"), folder, { recursive: true });
+    appendFileSync(join(folder, "kustomization.yaml"), "components: [permits]\n");
+    const built = parseAllDocuments(run(folder, "kubectl", "kustomize", ".").stdout).map((each) =>
+      each.toJS(),
     );
     const byKind = Object.fromEntries(built.map((each) => [each.kind, each]));
     expect(Object.keys(byKind).sort()).toEqual([
@@ -134,6 +143,7 @@ describe.skipIf(!hasRedis || !hasProgram("kubectl", "kubernetes-client"))("the K
     onTestFinished(() => redis.stop());
     const secrets: Record<string, Record<string, string>> = {
       failshut: { "redis-url": redis.url, "audit-key": "k".repeat(64) },
+      "failshut-permits": { "keys.pem": newKey() },
       "failshut-credentials": { "credentials.yaml": credentialsFile({ app: ["caller"] }) },
     };
     const configMaps = { [byKind.ConfigMap.metadata.name]: byKind.ConfigMap.data };
@@ -150,7 +160,11 @@ describe.skipIf(!hasRedis || !hasProgram("kubectl", "kubernetes-client"))("the K
       ...Object.fromEntries(mounts),
       "/app": ROOT,
     });
-    expect((await replica.decide(ask("ping"), { as: "app" })).outcome).toBe("allow");
+    const request = ask("ping", {}, { audience: "tool" });
+    expect(await replica.decide(request, { as: "app" })).toMatchObject({
+      outcome: "allow",
+      permit: expect.any(String),
+    });
     for (const probe of [container.startupProbe, container.readinessProbe, container.livenessProbe]) {
       expect((await replica.get(probe.httpGet.path)).status).toBe(200);
     }

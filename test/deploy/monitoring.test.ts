@@ -11,6 +11,7 @@ import { createClient } from "../../src/client/index.js";
 import { broken, scrape, shop } from "../server/scrape.js";
 import { answers, checkService } from "../support/check-service.js";
 import { ROOT } from "../support/command.js";
+import { keyFile } from "../support/permits.js";
 import { freePort } from "../support/ports.js";
 import { hasProgram } from "../support/programs.js";
 import { hasRedis, startRedis, until } from "../support/redis.js";
@@ -80,7 +81,7 @@ describe.skipIf(!hasPrometheus || !hasRedis)("with Prometheus", () => {
       await prometheus.scraped();
       const subject = { id: `bot-${round}` };
       for (const action of ["lookup", "lookup", "lookup", "made-up", "ping", "ping", "ping"])
-        await decide({ subject, action });
+        await decide({ subject, action, audience: "shop" });
       await decide(ask("search", { query: "boots" }));
       await decide({ subject });
       for (const vote of ["approve", "reject", undefined]) {
@@ -196,6 +197,7 @@ async function startStack() {
   const ports = [await freePort(), await freePort()] as const;
   const flags = ["--policies", "store", "--redis", redis.url, "--credentials", credentials];
   flags.push("--audit", join(folder, "audit"), "--approval-webhook", webhook.url);
+  flags.push("--permit-key", keyFile());
   flags.push("--check-hosts", new URL(check.url).host);
   const start = (port: number) => spawnService([...flags, "--port", String(port)]);
   const [prometheus, ...replicas] = await Promise.all([

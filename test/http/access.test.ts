@@ -26,18 +26,22 @@ async function rawStatus(url: string, target: string, host = "127.0.0.1") {
   return Number((await text(socket)).split(" ")[1]);
 }
 
+/** `/forward-auth` answers 403 for other reasons too. */
+const lacksRole = ({ status, text }: { status: number; text: string }) =>
+  status === 403 && text.includes("This needs the role");
+
 describe("with credentials", () => {
   test("every route admits its roles and no others", async () => {
     const credentials = Object.fromEntries(ROLES.map((role) => [role, [role]]));
     const { get, post } = await startService({ policy, credentials });
     for (const { method, path, access } of routes.filter((route) => route.access !== "public")) {
       const target = path.replace(/:\w+/, "unknown");
-      const status = async (as?: string) =>
-        (await (method === "GET" ? get(target, { as }) : post(target, {}, { as }))).status;
+      const send = (as?: string) => (method === "GET" ? get(target, { as }) : post(target, {}, { as }));
+      const status = async (as?: string) => (await send(as)).status;
       expect([path, await status(), await status("stranger")]).toEqual([path, 401, 401]);
       if (access === "credential") continue;
       for (const role of ROLES)
-        expect([path, role, (await status(role)) !== 403]).toEqual([
+        expect([path, role, !lacksRole(await send(role))]).toEqual([
           path,
           role,
           access.includes(role as never),

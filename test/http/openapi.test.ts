@@ -19,6 +19,7 @@ checks: {cards: {kind: pii}}
 emergencies: {freeze: {roles: [admin], actions: [pay], maxDuration: 1h}}
 actions:
   pay: {}
+  http.request: {args: {type: object, additionalProperties: true}}
   note: {args: {properties: {text: {type: string}}}}
   wire: {args: {properties: {to: {type: string}}}}
 rules:
@@ -44,10 +45,12 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
   const schemas = new Map<string, object>();
   const seen = new Set<string>();
 
-  async function call(route: string, { id = "", body = {}, as = "admin", query = "" } = {}) {
+  async function call(route: string, { id = "", body = {}, as = "admin", query = "", headers = {} } = {}) {
     const [method, path] = route.split(" ") as [string, string];
     const url = path.replace(/\{\w+\}/, id) + query;
-    const reply = await (method === "get" ? service.get(url, { as }) : service.post(url, body, { as }));
+    const reply = await (method === "get"
+      ? service.get(url, { as, headers })
+      : service.post(url, body, { as }));
     const { responses } = operations.find((operation) => operation.route === route)!;
     const { content } = responses[reply.status] ?? responses[`${String(reply.status)[0]}XX`];
     const { schema } = content[reply.headers.get("content-type")!.split(";")[0]!];
@@ -91,6 +94,9 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
   }
   await call("post /emergencies/{name}/start", { id: "freeze", body: { reason: "Drill" } });
   await call("post /emergencies/{name}/end", { id: "freeze" });
+
+  const forwarded = { "x-forwarded-method": "GET", "x-forwarded-host": "shop", "x-forwarded-uri": "/" };
+  await call("get /forward-auth", { as: "bot", headers: { ...forwarded, "failshut-subject": "bot" } });
 
   const evaluation = {
     subject: { type: "agent", id: "bot" },

@@ -4,6 +4,7 @@ import { AUTHZEN_ROUTES } from "./authzen.js";
 import { DECISION_ROUTES } from "./decisions.js";
 import { EMERGENCY_ROUTES } from "./emergencies.js";
 import { EXPLAIN_ROUTES } from "./explain.js";
+import { FORWARD_AUTH_ROUTE } from "./forward-auth.js";
 import { POLICY_ROUTES } from "./policies.js";
 import { RUN_ROUTES } from "./runs.js";
 import { SERVICE_ROUTES } from "./service.js";
@@ -13,7 +14,7 @@ import { STORE_ROUTES } from "./store.js";
 export const API: Readonly<Record<string, { description: string; routes: readonly Route[] }>> = {
   Decisions: {
     description: "An action runs only on an allow.",
-    routes: [...DECISION_ROUTES, ...EXPLAIN_ROUTES],
+    routes: [...DECISION_ROUTES, FORWARD_AUTH_ROUTE, ...EXPLAIN_ROUTES],
   },
   AuthZEN: {
     description: "The OpenID Authorization API 1.0, over the same pipeline.",
