@@ -1,5 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createClient } from "../../src/client/index.js";
+import { answers, checkService } from "../support/check-service.js";
+import { startIssuer } from "../support/oidc.js";
 import { until } from "../support/redis.js";
 import { startService, tokenOf } from "../support/service.js";
 import { button, expectText, hasChromium, PHONE, rows, section, withChromium } from "./browser.js";
@@ -44,6 +46,41 @@ describe.runIf(hasChromium)("reviewing", { timeout: 60_000 }, () => {
     expect(await button(second, "Approve").count()).toBe(0);
     expect(ran).toEqual([{ amount: 250 }]);
     expect((await service.trail()).filter(({ event }) => event === "vote")).toHaveLength(1);
+  });
+
+  test("facts and the user stand apart from the arguments, and only the one who is asked can approve", async () => {
+    const [orders, issuer] = await Promise.all([
+      checkService(answers({ total: 400, note: "<b>\u202e" })),
+      startIssuer(),
+    ]);
+    onTestFinished(() => issuer.close());
+    const service = await startShop({
+      policy: `${policy}---
+failshut: 1
+facts: {order: {url: "${orders.url}", timeout: 10s, schema: {properties: {total: {type: number}, note: {type: string}}}}}
+rules: [{id: confirm, effect: require_approval, actions: [refund], when: has(facts.order.total), approval: {by: user.id}}]`,
+      userIssuer: issuer.url,
+      userAudience: "failshut",
+    });
+    const [asked, other] = await Promise.all([
+      open(service.url, "reviewer-1"),
+      open(service.url, "finance-1"),
+    ]);
+    const { ran, result } = waitingGuard(
+      service,
+      refund(50, { userToken: await issuer.sign({ sub: "reviewer-1" }) }),
+    );
+
+    await Promise.all([rows(asked).click(), rows(other).click()]);
+    await expectText(section(asked, "Fetched by the service"), /order[^]*total\s+400[^]*<b>[^]*judged again/);
+    await expectText(section(asked, "Verified by the service"), /token of reviewer-1/);
+    await expectText(section(asked, "Why it needs approval"), /0 of 1 vote from reviewer-1/);
+    await asked.getByText("invisible or direction-changing").waitFor();
+    await other.getByText("you are not among them").waitFor();
+    expect(await button(other, "Approve").count()).toBe(0);
+    await button(asked, "Approve").click();
+    await result;
+    expect(ran).toEqual([{ amount: 50 }]);
   });
 
   test("the keyboard alone rejects one request and approves the next", async () => {

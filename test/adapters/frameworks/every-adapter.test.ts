@@ -61,6 +61,16 @@ describe.each(overBoth(HOSTS))("%s", (_name, host, connect) => {
     expect(shown).not.toContain(body.mock.calls[0]?.[2]);
   });
 
+  test("the user's token goes with the request, and the model does not see it", async () => {
+    const { refund, options, body, results } = await openShop(connect);
+    const { shown } = await host([refund], { ...options, userToken: async () => "made.up.token" }, [
+      refundOf(25),
+    ]);
+    expect(body).not.toHaveBeenCalled();
+    expect(results).toMatchObject([{ decision: { reason: { code: "invalid_user_token" } } }]);
+    expect(shown).not.toContain("made.up.token");
+  });
+
   test("a deny runs nothing and gives away no rule", async () => {
     const { refund, options, body } = await openShop(connect);
     const { told, shown } = await host([refund], options, [refundOf(20_000)]);

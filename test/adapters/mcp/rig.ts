@@ -105,11 +105,11 @@ export function startProgram(args: string[], env = {}) {
 export async function connectClient(
   revision: Revision,
   to: string | string[],
-  { env = {}, roots = [] as { uri: string }[], token = "" } = {},
+  { env = {}, roots = [] as { uri: string }[], token = "", headers = {} } = {},
 ) {
   const identity = { name: "test", version: "1.0.0" };
   const capabilities = { roots: { listChanged: true } };
-  const http = { requestInit: { headers: { authorization: `Bearer ${token}` } } };
+  const http = { requestInit: { headers: { authorization: `Bearer ${token}`, ...headers } } };
   const command = { command: process.execPath, args: [MAIN, to].flat(), env, stderr: "ignore" as const };
   if (revision === "2025-11-25") {
     const client = new OldClient(identity, { capabilities });
