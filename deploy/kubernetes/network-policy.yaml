@@ -17,7 +17,7 @@ spec:
               kubernetes.io/metadata.name: monitoring
       ports:
         - port: http
-  # Add a rule for each remote check, the OIDC issuer, the approval webhook, and a Redis that is elsewhere.
+  # Add a rule for each remote check and lookup, the OIDC and user issuers, the approval webhook, and a Redis that is elsewhere.
   egress:
     - to:
         - namespaceSelector:

@@ -31,7 +31,7 @@ groups:
 
       - alert: FailshutDecisionsFailing
         expr: |
-          sum by (job) (rate(failshut_outcomes_total{outcome="indeterminate", reason!~"invalid_request|unauthenticated|forbidden|obligation_unsupported"}[5m]))
+          sum by (job) (rate(failshut_outcomes_total{outcome="indeterminate", reason!~"fact_unavailable|invalid_user_token|invalid_request|unauthenticated|forbidden|obligation_unsupported"}[5m]))
             / sum by (job) (rate(failshut_outcomes_total[5m])) > 0.01
         for: 5m
         labels: { severity: critical }
@@ -41,7 +41,7 @@ groups:
 
       - alert: FailshutCallersRefused
         expr: |
-          sum by (job) (rate(failshut_outcomes_total{reason=~"invalid_request|unauthenticated|forbidden|obligation_unsupported"}[5m]))
+          sum by (job) (rate(failshut_outcomes_total{reason=~"invalid_user_token|invalid_request|unauthenticated|forbidden|obligation_unsupported"}[5m]))
             / sum by (job) (rate(failshut_outcomes_total[5m])) > 0.05
         for: 15m
         labels: { severity: warning }
@@ -132,6 +132,25 @@ groups:
         annotations:
           summary: Replicas enforce different policy versions.
           runbook_url: docs/runbook.md#failshutversionsdiffer
+
+      # An id that does not exist, a caller's short deadline and a busy replica are not that service's fault.
+      - alert: FailshutLookupFailing
+        expr: |
+          sum by (job, lookup) (rate(failshut_lookups_total{result=~"late|unavailable|malformed|throws"}[5m]))
+            / sum by (job, lookup) (rate(failshut_lookups_total[5m])) > 0.01
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Over 1% of a lookup's requests fail, so the actions that need its fact do not run.
+          runbook_url: docs/runbook.md#failshutlookupfailing
+
+      - alert: FailshutUsersUnverified
+        expr: sum by (job) (rate(failshut_failures_total{layer="user", mode=~"late|unavailable"}[5m])) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: Users' tokens cannot be verified, so no request that carries one is allowed.
+          runbook_url: docs/runbook.md#failshutusersunverified
 
       - alert: FailshutCheckSkipped
         expr: sum by (job, check) (rate(failshut_check_skips_total[5m])) > 0

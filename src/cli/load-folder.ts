@@ -55,7 +55,7 @@ interface Findings {
   valid: boolean;
   checkedAs: "bundle" | "floor";
   policyVersion?: string;
-  counts?: { actions: number; rules: number; limits: number; checks: number };
+  counts?: { actions: number; rules: number; limits: number; checks: number; lookups: number };
   diagnostics: readonly Diagnostic[];
 }
 
@@ -80,6 +80,7 @@ async function examine(dir: string, floorDir: string | undefined): Promise<Findi
     rules: content.rules.length,
     limits: content.limits.length,
     checks: Object.keys(content.checks).length,
+    lookups: Object.keys(content.facts ?? {}).length,
   };
   if (!floor && content && isFloor(content)) {
     const diagnostics = await checkFloor(bundle);

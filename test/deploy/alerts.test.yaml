@@ -407,3 +407,37 @@ tests:
               summary: A replica signs permits with a key that another does not list.
               runbook_url: docs/runbook.md#failshutpermitkeysdiffer
       - { alertname: FailshutPermitKeysDiffer, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
+      - series: failshut_lookups_total{job="failshut",instance="a",lookup="order",result="refused"}
+        values: 0+60x70
+      - series: failshut_lookups_total{job="failshut",instance="a",lookup="order",result="late"}
+        values: 0x9 60+60x29 1800x30
+    alert_rule_test:
+      - { alertname: FailshutLookupFailing, eval_time: 9m }
+      - alertname: FailshutLookupFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: failshut, lookup: order }
+            exp_annotations:
+              summary: Over 1% of a lookup's requests fail, so the actions that need its fact do not run.
+              runbook_url: docs/runbook.md#failshutlookupfailing
+      - { alertname: FailshutLookupFailing, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
+      - series: failshut_failures_total{job="failshut",instance="a",layer="user",mode="malformed"}
+        values: 0+60x70
+      - series: failshut_failures_total{job="failshut",instance="a",layer="user",mode="unavailable"}
+        values: 0x9 60+60x29 1800x30
+    alert_rule_test:
+      - { alertname: FailshutUsersUnverified, eval_time: 9m }
+      - alertname: FailshutUsersUnverified
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: failshut }
+            exp_annotations:
+              summary: Users' tokens cannot be verified, so no request that carries one is allowed.
+              runbook_url: docs/runbook.md#failshutusersunverified
+      - { alertname: FailshutUsersUnverified, eval_time: 60m }

@@ -32,11 +32,14 @@ checks:
     url: ${checkUrl}
     timeout: 10s
     skipWhenUnavailable: {actions: [search], until: 2099-01-01, owner: web-team, reason: ranking only}
+facts:
+  stock: {url: "${checkUrl}", timeout: 10s, schema: {required: [left], properties: {left: {type: integer}}}}
 emergencies:
   freeze: {roles: [oncall], actions: [refund], maxDuration: 1h}
 rules:
   - {id: all, effect: allow, actions: ["*"]}
   - {id: off-topic, effect: deny, actions: [search], when: checks.relevance.score < 0.2}
+  - {id: sold-out, effect: deny, actions: [refund], when: args.amount > 9000 && facts.stock.left == 0}
   - {id: frozen, effect: deny, actions: [refund], when: emergency("freeze")}
   - {id: large, effect: require_approval, actions: [refund], when: args.amount > 100}
 limits:

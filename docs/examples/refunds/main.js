@@ -54,6 +54,7 @@ try {
   await orders.stop();
   await refund("It is down", 20, ann);
 } finally {
-  await Promise.all([agent.close(), reviewer.close()]);
+  reviewer.close();
+  await agent.close();
   await Promise.all([gate, payments, orders, issuer].map((service) => service.stop()));
 }
