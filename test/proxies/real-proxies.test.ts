@@ -84,7 +84,10 @@ for (const { name, setup, start, whenAway, present } of PROXIES) {
       const [program, ...args] = setup(folder, configuration, address);
       const proxy = spawn(program, args, { stdio: "ignore" });
       const exited = once(proxy, "close");
-      onTestFinished(async () => void (proxy.kill("SIGKILL"), await exited));
+      onTestFinished(async () => {
+        proxy.kill("SIGKILL");
+        await exited;
+      });
 
       async function status(user: string, line: string, headers = {}, body?: string) {
         const [method, path] = line.split(" ") as [string, string];
