@@ -9,6 +9,12 @@ info:
     identifier: Apache-2.0
 servers:
   - url: /
+    description: The team `default`.
+  - url: /teams/{team}
+    description: Any team.
+    variables:
+      team:
+        default: default
 tags:
   - name: Decisions
     description: An action runs only on an allow.
@@ -1600,6 +1606,8 @@ paths:
       description: Needs the role `monitor`.
       tags:
         - Service
+      servers:
+        - url: /
       security:
         - bearer: []
       responses:
@@ -1691,6 +1699,36 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Identity"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /teams:
+    get:
+      operationId: listTeams
+      summary: List the teams in which this credential has a role
+      description: Needs a credential.
+      tags:
+        - Service
+      servers:
+        - url: /
+      security:
+        - bearer: []
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TeamList"
         4XX:
           description: Refused.
           content:
@@ -2517,7 +2555,10 @@ components:
       properties:
         id:
           type: string
+        team:
+          type: string
         roles:
+          description: Those that it holds in the team.
           type: array
           items:
             type: string
@@ -3307,6 +3348,15 @@ components:
           additionalProperties: true
           type: object
           properties: {}
+    TeamList:
+      type: object
+      required:
+        - teams
+      properties:
+        teams:
+          type: array
+          items:
+            type: string
     Unshadowing:
       additionalProperties: false
       type: object

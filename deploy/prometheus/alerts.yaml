@@ -126,7 +126,7 @@ groups:
           runbook_url: docs/runbook.md#failshutreloadfailing
 
       - alert: FailshutVersionsDiffer
-        expr: count by (job) (count by (job, version) (failshut_policy_info{role="active"})) > 1
+        expr: count by (job, team) (count by (job, team, version) (failshut_policy_info{role="active"})) > 1
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -136,8 +136,8 @@ groups:
       # An id that does not exist, a caller's short deadline and a busy replica are not that service's fault.
       - alert: FailshutLookupFailing
         expr: |
-          sum by (job, lookup) (rate(failshut_lookups_total{result=~"late|unavailable|malformed|throws"}[5m]))
-            / sum by (job, lookup) (rate(failshut_lookups_total[5m])) > 0.01
+          sum by (job, team, lookup) (rate(failshut_lookups_total{result=~"late|unavailable|malformed|throws"}[5m]))
+            / sum by (job, team, lookup) (rate(failshut_lookups_total[5m])) > 0.01
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -153,7 +153,7 @@ groups:
           runbook_url: docs/runbook.md#failshutusersunverified
 
       - alert: FailshutCheckSkipped
-        expr: sum by (job, check) (rate(failshut_check_skips_total[5m])) > 0
+        expr: sum by (job, team, check) (rate(failshut_check_skips_total[5m])) > 0
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -161,7 +161,7 @@ groups:
           runbook_url: docs/runbook.md#failshutcheckskipped
 
       - alert: FailshutExceptionEnding
-        expr: max by (job, check) (failshut_check_skippable_until_timestamp_seconds) - time() > 0 < 7 * 86400
+        expr: max by (job, team, check) (failshut_check_skippable_until_timestamp_seconds) - time() > 0 < 7 * 86400
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -169,7 +169,7 @@ groups:
           runbook_url: docs/runbook.md#failshutexceptionending
 
       - alert: FailshutEmergencyInForce
-        expr: max by (job, emergency) (failshut_emergency_active) == 1
+        expr: max by (job, team, emergency) (failshut_emergency_active) == 1
         labels: { severity: warning }
         annotations:
           summary: An emergency is in force.
@@ -186,7 +186,7 @@ groups:
           runbook_url: docs/runbook.md#failshutemergencydropped
 
       - alert: FailshutApprovalsWaiting
-        expr: max by (job) (failshut_approval_longest_wait_seconds) > 30 * 60
+        expr: max by (job, team) (failshut_approval_longest_wait_seconds) > 30 * 60
         for: 2m
         labels: { severity: warning }
         annotations:
@@ -201,7 +201,7 @@ groups:
           runbook_url: docs/runbook.md#failshutnoticesfailing
 
       - alert: FailshutRunsUnknown
-        expr: max by (job) (failshut_runs_unsettled{status="outcome_unknown"}) > 0
+        expr: max by (job, team) (failshut_runs_unsettled{status="outcome_unknown"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations:
@@ -209,7 +209,7 @@ groups:
           runbook_url: docs/runbook.md#failshutrunsunknown
 
       - alert: FailshutRunsDisputed
-        expr: max by (job) (failshut_runs_disputed) > 0
+        expr: max by (job, team) (failshut_runs_disputed) > 0
         labels: { severity: warning }
         annotations:
           summary: A caller has contradicted how a run was settled, so an action may have happened twice.

@@ -21,14 +21,17 @@ export class Journal {
   private readonly trail: Trail | undefined;
   private readonly observers: readonly Observer[];
   private readonly onObserverFault: (error: unknown) => void;
+  private readonly team: string | undefined;
   private lastWait: Wait | undefined;
 
-  /** An embedded engine may go without a trail. */
+  /** An embedded engine may go without a trail. Given a `team`, every line says it. */
   constructor(
     trail: Trail | undefined,
     observers: readonly Observer[] = [],
     onObserverFault: (error: unknown) => void = () => {},
+    team?: string,
   ) {
+    this.team = team;
     this.trail = trail;
     this.observers = observers;
     this.onObserverFault = onObserverFault;
@@ -48,7 +51,7 @@ export class Journal {
     const { trail, lastWait: last } = this;
     if (trail === undefined) return WRITTEN;
     try {
-      const writes = events.map((event) => trail.write(event));
+      const writes = events.map((event) => trail.write(this.withTeam(event)));
       const written =
         writes.every((write) => write === writes[0]) && writes[0] ? writes[0] : Promise.all(writes);
       if (last?.written === written && endsJustBefore(last.deadline, deadline)) return last.outcome;
@@ -78,6 +81,11 @@ export class Journal {
   note(event: AuditEvent): void {
     void this.write(event, performance.now() + 1000);
     this.announce(event);
+  }
+
+  private withTeam(event: AuditEvent): AuditEvent {
+    // In place, because a copy costs more than evaluating the rules does.
+    return this.team === undefined ? event : Object.assign(event, { team: this.team });
   }
 
   private report(error: unknown): void {

@@ -25,8 +25,10 @@ export interface CatalogOptions {
   /** Other replicas may use the store. */
   readonly shared: boolean;
   readonly journal: Journal;
+  /** What stops a start if it does not load. Anything else leaves the catalog without a policy until it is mended. */
+  readonly mustLoad: { readonly floor: boolean; readonly bundle: boolean };
   /** Reasons, besides its own errors, why a policy cannot be used on this server. */
-  readonly objections: (policy: Policy) => string[];
+  readonly objections: (policy: Policy, source: BundleSource["kind"]) => string[];
   /** Readies what a policy needs, before any request can meet it. */
   readonly prepare: (policy: Policy) => Promise<void>;
   readonly onWarnings: (text: string) => void;
@@ -43,7 +45,8 @@ export class Catalog {
   policies: Policies = { active: undefined, shadow: undefined };
   readonly reporter: Reporter;
   private readonly options: CatalogOptions;
-  private readonly bundles: BundleSource;
+  private policiesFrom: string;
+  private bundles: BundleSource;
   private readonly floors: BundleSource | undefined;
   /** The latest floor without an error. */
   private floor: Bundle | undefined;
@@ -62,11 +65,11 @@ export class Catalog {
   private closed = false;
 
   private constructor(options: CatalogOptions) {
-    const { policies, floor, store } = options;
-    const folder = (path: string): BundleSource => new FolderSource(path, () => this.notice());
+    const { policies, floor } = options;
     this.options = options;
-    this.bundles = policies === "store" ? storeSource(new VersionRecords(store)) : folder(policies);
-    this.floors = floor === undefined ? undefined : folder(floor);
+    this.policiesFrom = policies;
+    this.bundles = this.sourceOf(policies);
+    this.floors = floor === undefined ? undefined : new FolderSource(floor, () => this.notice());
     this.reporter = new Reporter(
       options,
       () => ({
@@ -86,8 +89,9 @@ export class Catalog {
   static async open(options: CatalogOptions): Promise<Catalog> {
     const catalog = new Catalog(options);
     try {
-      await catalog.followFloor(false);
-      if (catalog.source === "files") await catalog.followBundles(await catalog.bundles.look(false));
+      if (options.mustLoad.floor) await catalog.followFloor(false);
+      if (options.mustLoad.bundle && catalog.source === "files")
+        await catalog.followBundles(await catalog.bundles.look(false));
     } catch (error) {
       await catalog.close();
       throw error;
@@ -112,10 +116,21 @@ export class Catalog {
     await this.reporter.report();
   }
 
+  /** Follows another folder, or the store. What is in force stays until a bundle from there has loaded. */
+  moveTo(policies: string): void {
+    if (policies === this.policiesFrom) return;
+    this.policiesFrom = policies;
+    this.following = this.following.then(() => {
+      this.bundles.close();
+      this.bundles = this.sourceOf(policies);
+    });
+    this.notice();
+  }
+
   /** A bundle joined with this server's floor. Rejects with a `BundleError`. */
   async compile(bundle: readonly PolicyFile[]): Promise<Policy> {
     const { policy, warnings } = await join(bundle, this.floor?.files, this.isOpen);
-    const objections = this.options.objections(policy);
+    const objections = this.options.objections(policy, this.source);
     if (objections.length > 0) throw new BundleError(objections.join("\n"));
     if (warnings !== "") this.options.onWarnings(warnings);
     await this.options.prepare(policy);
@@ -129,6 +144,11 @@ export class Catalog {
     this.bundles.close();
     this.floors?.close();
     await this.reporter.close();
+  }
+
+  private sourceOf(policies: string): BundleSource {
+    if (policies === "store") return storeSource(new VersionRecords(this.options.store));
+    return new FolderSource(policies, () => this.notice());
   }
 
   private async poll(): Promise<void> {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Target } from "../adapters/mcp/connect.js";
-import { DEFAULT_PORT } from "../protocol/constants.js";
+import { DEFAULT_PORT, isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { formatDuration, parseDuration } from "../protocol/duration.js";
 
 export interface ServerFlags {
@@ -21,7 +21,19 @@ export function talksToServer(command: Command): Command {
     .addOption(
       setting("--url <url>", "the service").argParser(httpUrl).default(`http://127.0.0.1:${DEFAULT_PORT}`),
     )
-    .addOption(setting("--token <token>", "a credential's token"));
+    .addOption(setting("--team <name>", "the team, on a service that has several").argParser(teamName))
+    .addOption(setting("--token <token>", "a credential's token"))
+    .hook("preAction", () => {
+      const { url, team } = command.opts<ServerFlags & { team?: string }>();
+      if (team === undefined) return;
+      const ofTeam = `${url.replace(/(\/teams\/[^/]+)?\/*$/, "")}/teams/${team}`;
+      command.setOptionValueWithSource("url", ofTeam, command.getOptionValueSource("url") ?? "default");
+    });
+}
+
+function teamName(text: string): string {
+  if (isTeamName(text)) return text;
+  throw new InvalidArgumentError(`It must be ${TEAM_NAME_RULE}.`);
 }
 
 /** The options that say whose tokens are taken for the person behind an agent. */

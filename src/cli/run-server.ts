@@ -2,9 +2,12 @@ import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { newToken } from "../identity/index.js";
 import type { Policy } from "../policy/index.js";
+import { someOf } from "../policy/wording.js";
 import { printable } from "../protocol/printable.js";
 import { type Server, startServer } from "../server/server.js";
 import { conflictIn, type Settings } from "../server/settings.js";
+import { isFolder } from "../server/teams-file.js";
+import { newWebhookSecret } from "../server/webhook.js";
 
 /** Runs the service until a stop signal. */
 export async function runServer(flags: Settings, command: Command): Promise<void> {
@@ -15,13 +18,20 @@ export async function runServer(flags: Settings, command: Command): Promise<void
 
   const { env } = process;
   const open = flags.credentials === undefined && flags.oidcIssuer === undefined;
-  const needsSecret = flags.approvalWebhook !== undefined && !env.FAILSHUT_APPROVAL_WEBHOOK_SECRET;
+  const needsSecret =
+    (flags.approvalWebhook ?? flags.teams) !== undefined && !env.FAILSHUT_APPROVAL_WEBHOOK_SECRET;
   const made = {
     adminToken: open && !env.FAILSHUT_ADMIN_TOKEN ? newToken() : undefined,
-    webhookSecret: needsSecret ? (await import("../server/webhook.js")).newWebhookSecret() : undefined,
+    webhookSecret: needsSecret ? newWebhookSecret() : undefined,
   };
+  // Whoever has only teams need not make a policy for `default`, which then allows nothing until one is published.
+  const onlyTeams =
+    flags.teams !== undefined &&
+    command.getOptionValueSource("policies") === "default" &&
+    !(await isFolder(flags.policies));
   const settings = {
     ...flags,
+    policies: onlyTeams ? "store" : flags.policies,
     adminToken: made.adminToken ?? env.FAILSHUT_ADMIN_TOKEN,
     approvalWebhookSecret: made.webhookSecret ?? env.FAILSHUT_APPROVAL_WEBHOOK_SECRET,
     auditKey: env.FAILSHUT_AUDIT_KEY,
@@ -52,7 +62,7 @@ const STARTER_REQUEST = {
 
 /** What a person who has just started the service needs in order to use it. */
 function banner(
-  { url, catalog }: Server,
+  { url, catalog, teams }: Server,
   settings: Settings,
   { open, adminToken, webhookSecret }: Access,
 ): string {
@@ -61,11 +71,12 @@ function banner(
     `failshut is listening on ${url}`,
     policy
       ? `  policy  ${printable(settings.policies)}, version ${policy.version.slice(0, 12)}`
-      : "  policy  none yet: `failshut policy publish DIR --activate`",
+      : `  policy  none yet: ${settings.policies === "store" ? "`failshut policy publish DIR --activate`" : "the log says why"}`,
     `  state   ${settings.redis === undefined ? "in memory, which a restart forgets" : "in Redis"}`,
     `  trail   ${settings.audit === "-" ? "on standard output" : printable(settings.audit)}`,
     `  console ${url}/console`,
   ];
+  if (settings.teams !== undefined) lines.push(`  teams   ${someOf(teams())}, each at ${url}/teams/NAME`);
   if (open && policy) {
     const body = `'${printable(JSON.stringify(sampleRequest(policy))).replaceAll("'", "'\\''")}'`;
     lines.push("", "Try it:", `  curl ${url}/decide -H 'Content-Type: application/json' -d ${body}`);

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { DEFAULT_TEAM } from "../protocol/constants.js";
 import type { Identity } from "../protocol/service.js";
 import { causeOf, createApi } from "./api.js";
 import {
@@ -12,6 +13,7 @@ import {
 } from "./session.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
+import { consoleOf, teamsOf } from "./teams.js";
 
 type State =
   | { readonly is: "resuming" }
@@ -29,9 +31,19 @@ export function App(): VNode | null {
   async function signIn(token: string, onAccepted?: () => void): Promise<void> {
     const api = createApi(token, () => signOut("The credential is missing, unknown or expired."));
     try {
+      const teams = await teamsOf(api);
+      // Someone who opens the plain console, and has no role there, is looking for their own team's.
+      if (
+        teams[0] &&
+        !teams.includes(DEFAULT_TEAM) &&
+        location.href.replace(/#\/?$/, "") === consoleOf(DEFAULT_TEAM)
+      ) {
+        onAccepted?.();
+        return location.replace(consoleOf(teams[0]));
+      }
       const me = await api.get<Identity>("whoami");
       onAccepted?.();
-      setState({ is: "in", session: { api, me, signOut: () => signOut() } });
+      setState({ is: "in", session: { api, me, teams, signOut: () => signOut() } });
     } catch (error) {
       setState({ is: "out", problem: causeOf(error) });
     }

@@ -6,6 +6,8 @@ import type { Api } from "./api.js";
 export interface Session {
   readonly api: Api;
   readonly me: Identity;
+  /** Those in which the person has a role. */
+  readonly teams: readonly string[];
   readonly signOut: () => void;
 }
 

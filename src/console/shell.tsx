@@ -12,6 +12,7 @@ import { Empty } from "./parts/notice.js";
 import { Text } from "./parts/text.js";
 import { useRoute } from "./route.js";
 import { holds, useSession } from "./session.js";
+import { TeamPicker } from "./teams.js";
 
 interface View {
   readonly name: string;
@@ -61,6 +62,7 @@ export function Shell(): VNode {
     <div class="shell">
       <header class="top">
         <Brand />
+        <TeamPicker />
         <nav aria-label="Views">
           {views.map((view) => (
             <a key={view.name} href={`#/${view.name}`} aria-current={view === current ? "page" : undefined}>

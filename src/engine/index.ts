@@ -1,17 +1,19 @@
 import { Journal } from "../audit/journal.js";
+import type { Catalog } from "../catalog/index.js";
 import { type Client, clientOver } from "../client/client.js";
 import { type ClientOptions, readSharedOptions } from "../client/options.js";
 import { localCall, phaseIn } from "../decide/index.js";
-import { actingAs, LOCAL_ADMIN, LOCAL_CALLER, newToken } from "../identity/index.js";
+import { actingAs, LOCAL_ADMIN, LOCAL_CALLER, membersOf, newToken, rosterOf } from "../identity/index.js";
 import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
 import { conformTo } from "../protocol/conform.js";
-import type { ApprovalStatus, RunStatus } from "../protocol/constants.js";
+import { type ApprovalStatus, isTeamName, type RunStatus, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { EmergencyStart, type EmergencyState } from "../protocol/emergency.js";
 import { ExplainRequest, type Explanation } from "../protocol/explanation.js";
 import { describeFault } from "../protocol/fault.js";
 import { Refusal } from "../protocol/refusal.js";
 import { Resolution, type Run, type RunPage } from "../protocol/run.js";
 import type { KeySet } from "../protocol/service.js";
+import type { Store } from "../state/index.js";
 import { EmbeddedTransport } from "./embedded.js";
 import { Engine } from "./engine.js";
 import { type CatalogSettings, openCatalog } from "./open-catalog.js";
@@ -26,6 +28,8 @@ export interface EngineOptions
     Pick<ClientOptions, "timeoutMs" | "onDecision" | "metrics"> {
   /** A folder, which is followed as it changes, or `store` for the active version in `redis`. */
   policies: string;
+  /** The team of a server on the same `redis`, whose state and reviewers to share. */
+  team?: string;
   /** Who asks, as conditions and the trail see it. Defaults to `local`. */
   caller?: { id: string; roles?: string[] };
   /** Hears of failed reloads and outages. By default they become process warnings. */
@@ -94,6 +98,7 @@ const DEFAULTS = {
   auditKey: undefined,
   auditFileMb: 64,
   auditKeepFiles: undefined,
+  team: undefined,
   caller: undefined,
   log: { info() {}, warn: emitWarning, error: emitWarning },
   timeoutMs: undefined,
@@ -108,8 +113,9 @@ const asExplainRequest = conformTo(ExplainRequest);
 /** Opens the service's own core, with no HTTP. Rejects with the cause, and leaves nothing open, if it cannot. */
 export async function createEngine(options: EngineOptions): Promise<EmbeddedEngine> {
   const shared = readSharedOptions(options, Object.keys(DEFAULTS));
-  const { policies } = options;
+  const { policies, team } = options;
   if (typeof policies !== "string" || policies === "") throw new TypeError("`policies` must name a folder.");
+  if (team !== undefined && !isTeamName(team)) throw new TypeError(`\`team\` must be ${TEAM_NAME_RULE}.`);
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const settings = {
     ...DEFAULTS,
@@ -121,17 +127,26 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
   const caller = options.caller ? actingAs(options.caller) : LOCAL_CALLER;
 
   const resources = await openResources(settings, log);
-  const { directory, signer, store, trail, checker } = resources;
-  const journal = new Journal(trail, [], (error) =>
-    log.error({ cause: describeFault(error) }, "The engine failed."),
-  );
-  const catalog = await openCatalog(settings, { store, journal, checker, log, onFailure() {} }).catch(
-    async (error: unknown) => {
-      await closeResources(resources);
-      throw error;
-    },
-  );
-  const engine = new Engine({ ...resources, catalog, journal, roster: directory, clock: Date.now });
+  const { directory, signer, trail, checker } = resources;
+  const onFault = (error: unknown): void => log.error({ cause: describeFault(error) }, "The engine failed.");
+  const journal = new Journal(trail, [], onFault, team);
+  let store: Store = resources.store;
+  let catalog: Catalog;
+  try {
+    if (team !== undefined) store = await resources.store.forTeam(team);
+    catalog = await openCatalog(settings, { store, journal, checker, log, onFailure() {} });
+  } catch (error) {
+    await closeResources(resources);
+    throw error;
+  }
+  const roster =
+    team === undefined
+      ? directory
+      : rosterOf(
+          directory,
+          membersOf(team, () => false),
+        );
+  const engine = new Engine({ ...resources, team, store, catalog, journal, roster, clock: Date.now });
   const transport = new EmbeddedTransport(engine, caller);
   const client = clientOver(transport, shared);
 

@@ -1,5 +1,5 @@
 import type { Journal } from "../audit/journal.js";
-import { Catalog, type Policy } from "../catalog/index.js";
+import { Catalog, type CatalogOptions, type Policy } from "../catalog/index.js";
 import type { Checker } from "../checks/index.js";
 import { forbiddenUses, missingVariables } from "../remote/allowlist.js";
 import { prepareLookups } from "../remote/lookups.js";
@@ -20,13 +20,14 @@ interface CatalogParts {
   readonly journal: Journal;
   readonly checker: Pick<Checker, "prepare">;
   readonly log: Log;
+  readonly mustLoad?: CatalogOptions["mustLoad"];
   readonly onFailure: () => void;
 }
 
 /** Rejects if a folder does not load. */
 export function openCatalog(
   settings: CatalogSettings,
-  { store, journal, checker, log, onFailure }: CatalogParts,
+  { store, journal, checker, log, mustLoad = { floor: true, bundle: true }, onFailure }: CatalogParts,
 ): Promise<Catalog> {
   return Catalog.open({
     policies: settings.policies,
@@ -34,7 +35,8 @@ export function openCatalog(
     store,
     shared: settings.redis !== undefined,
     journal,
-    objections: (policy) => objectionsTo(policy, settings),
+    mustLoad,
+    objections: (policy, source) => objectionsTo(policy, source, settings),
     async prepare({ checks, lookups }) {
       await Promise.all([checker.prepare(checks), prepareLookups(lookups)]);
     },
@@ -51,9 +53,10 @@ export function openCatalog(
 /** Files are the operator's own. A published bundle may be anyone's, so it reaches only what the operator lists. */
 function objectionsTo(
   { checks, lookups }: Policy,
-  { policies, checkHosts: hosts, checkEnv: variables }: CatalogSettings,
+  source: Catalog["source"],
+  { checkHosts: hosts, checkEnv: variables }: CatalogSettings,
 ): string[] {
-  const published = policies === "store" ? [...checks.filter(({ id, name }) => id === name), ...lookups] : [];
+  const published = source === "store" ? [...checks.filter(({ id, name }) => id === name), ...lookups] : [];
   const forbidden = forbiddenUses(published, { hosts, variables });
   // In this order, so that publishing cannot be used to find out which variables are set.
   return forbidden.length > 0 ? forbidden : missingVariables([...checks, ...lookups], process.env);

@@ -1,6 +1,7 @@
 import type { FastifyRequest, onRequestHookHandler } from "fastify";
-import { type Directory, LOCAL_CALLER, type Principal, type Role } from "../identity/index.js";
+import { LOCAL_CALLER, type Principal, type Role } from "../identity/index.js";
 import { Refusal } from "../protocol/refusal.js";
+import type { Services } from "./services.js";
 
 /** Who may use a route: anyone, anyone with a credential, or the holders of any one of some roles. */
 export type Access = "public" | "credential" | readonly Role[];
@@ -8,18 +9,28 @@ export type Access = "public" | "credential" | readonly Role[];
 declare module "fastify" {
   interface FastifyContextConfig {
     access?: Access;
+    shared?: boolean;
   }
   interface FastifyRequest {
     /** On the `performance.now()` clock. */
     arrivedAt: number;
     principal: Principal | undefined;
+    /** Those of the team in the path, once the credential is known to have a role in it. Until then, those of `default`. */
+    services: Services;
   }
 }
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 
+/** The same for a team that does not exist, so that no one learns which do. */
+const NOT_IN_TEAM = new Refusal(
+  "forbidden",
+  "The credential has no role in this team, or there is no such team.",
+);
+
 /** The hook that admits a request to a route, before its body is read. */
-export function admitTo(access: Access, directory: Directory): onRequestHookHandler {
+export function admitTo(access: Access, shared: boolean, home: Services): onRequestHookHandler {
+  const { directory, teams } = home;
   const local =
     directory.open && typeof access !== "string" && access.some((role) => LOCAL_CALLER.holds(role));
   // Without credentials the caller is always `local`, so a token counts only where it could open up more.
@@ -30,7 +41,15 @@ export function admitTo(access: Access, directory: Directory): onRequestHookHand
     request.principal = principal;
     if (principal === undefined)
       return new Refusal("unauthenticated", "The credential is missing, unknown or expired.");
-    if (typeof access === "string" || access.some((role) => principal.holds(role))) return undefined;
+    const team = teamOf(request);
+    const services = team === undefined ? home : teams.get(team);
+    const member = services?.memberOf(principal);
+    if (!shared) {
+      if (services === undefined || member === undefined) return NOT_IN_TEAM;
+      request.services = services;
+      request.principal = member;
+    }
+    if (typeof access === "string" || access.some((role) => member?.holds(role))) return undefined;
     return new Refusal(
       "forbidden",
       `This needs the role ${access.map((role) => `\`${role}\``).join(" or ")}.`,
@@ -48,6 +67,7 @@ export function admitTo(access: Access, directory: Directory): onRequestHookHand
   // Not an async hook, so that a static token costs no promise.
   return (request, _reply, done) => {
     request.arrivedAt = performance.now();
+    request.services = home;
     // A web page can point its own name at 127.0.0.1, but it cannot hide that name.
     if (directory.open && !LOOPBACK_HOST.test(request.headers.host ?? "")) {
       return done(
@@ -65,4 +85,9 @@ export function principalOf(request: FastifyRequest): Principal {
   if (request.principal === undefined)
     throw new Error("A route that needs a credential was declared public.");
   return request.principal;
+}
+
+/** The team in a request's path. It may not exist. */
+export function teamOf({ params }: FastifyRequest): string | undefined {
+  return (params as { team?: string }).team;
 }

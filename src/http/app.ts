@@ -27,11 +27,12 @@ const TIMEOUTS = {
   keepAliveTimeout: KEEP_ALIVE_MS,
 };
 
+/** `services` are those of the team `default`. */
 export function createApp(services: Services, tls?: Certificate): FastifyInstance {
   const app = Fastify({
     serverFactory(handle) {
       const serve: typeof handle = (request, response) => {
-        if (services.health.draining) response.setHeader("connection", "close");
+        if (services.health.isDraining()) response.setHeader("connection", "close");
         handle(request, response);
       };
       return tls
@@ -44,7 +45,7 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
     return503OnClosing: false,
     frameworkErrors: (error, _request, reply) => void sendProblem(reply, error, services),
   });
-  app.decorateRequest("arrivedAt", 0).decorateRequest("principal", undefined);
+  app.decorateRequest("arrivedAt", 0).decorateRequest("principal", undefined).decorateRequest("services");
 
   // A proxy may ask with any method, and only a POST's body is ever read.
   for (const method of METHODS) if (method !== "POST") app.addHttpMethod(method, { overrideExisting: true });
@@ -60,7 +61,10 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
     const access = route.config?.access;
     if (access === undefined)
       throw new Error(`The route ${route.url} must name its roles, or be declared public.`);
-    route.onRequest = [admitTo(access, services.directory), ...[route.onRequest ?? []].flat()];
+    route.onRequest = [
+      admitTo(access, route.config?.shared === true, services),
+      ...[route.onRequest ?? []].flat(),
+    ];
   });
   app.setErrorHandler((error, _request, reply) => sendProblem(reply, error, services));
   app.setNotFoundHandler((_request, reply) =>
@@ -71,18 +75,22 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
     ),
   );
 
-  for (const { routes } of Object.values(API)) for (const route of routes) addRoute(app, services, route);
-  addConsole(app);
+  for (const prefix of ["", "/teams/:team"]) {
+    for (const route of Object.values(API).flatMap(({ routes }) => routes))
+      if (prefix === "" || !route.shared) addRoute(app, prefix, route);
+    addConsole(app, prefix);
+  }
   return app;
 }
 
-function addRoute(app: FastifyInstance, services: Services, route: Route): void {
+function addRoute(app: FastifyInstance, prefix: string, route: Route): void {
   app.route({
     method: route.anyMethod ? app.supportedMethods : route.method,
     onRequest: route.anyMethod && ignoreBody,
-    url: route.path,
-    config: { access: route.access },
+    url: prefix + route.path,
+    config: { access: route.access, shared: route.shared },
     preParsing: (request, reply, payload, done) => {
+      const { services } = request;
       const { admission, share } = services;
       const declared = request.headers["transfer-encoding"]
         ? undefined
@@ -97,9 +105,10 @@ function addRoute(app: FastifyInstance, services: Services, route: Route): void 
       );
     },
     handler: route.shed
-      ? (request, reply) => serveInTurn(services, route, request, reply)
-      : (request, reply) => route.serve(services, request, reply),
+      ? (request, reply) => serveInTurn(route, request, reply)
+      : (request, reply) => route.serve(request.services, request, reply),
     errorHandler(error: Error, request, reply) {
+      const { services } = request;
       // Fastify would hang up on a sender who is still sending, and who then might not get the refusal.
       if (error === NO_ROOM) void reply.removeHeader("connection");
       if (error === NO_ROOM && route.shed) return route.shed(services, request, reply);
@@ -108,12 +117,8 @@ function addRoute(app: FastifyInstance, services: Services, route: Route): void 
   });
 }
 
-async function serveInTurn(
-  services: Services,
-  route: Route,
-  request: FastifyRequest,
-  reply: FastifyReply,
-): Promise<void> {
+async function serveInTurn(route: Route, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  const { services } = request;
   const { admission, share } = services;
   const timeoutMs = timeoutOf(request) ?? DEFAULT_TIMEOUT_MS;
   const serve = (): unknown => route.serve(services, request, reply);

@@ -35,14 +35,14 @@ const HEADERS = {
 };
 
 /** The page is public, because it holds no data. It gets that from the API, with its user's token. */
-export function addConsole(app: FastifyInstance): void {
+export function addConsole(app: FastifyInstance, prefix: string): void {
   const options = { config: { access: "public" } } as const;
   for (const { path, name, type } of FILES) {
-    app.get(path, options, async (_request, reply) => {
+    app.get(prefix + path, options, async (_request, reply) => {
       const content = await readFile(new URL(name, BUILT));
       return reply.headers(HEADERS).type(`${type}; charset=utf-8`).send(content);
     });
   }
   // The page's links are relative, so it must have one address.
-  app.get("/console/", options, (_request, reply) => reply.redirect("../console"));
+  app.get(`${prefix}/console/`, options, (_request, reply) => reply.redirect("../console"));
 }

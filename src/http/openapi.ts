@@ -49,7 +49,10 @@ export function openApiDocument(release: string): string {
       description: "An action runs only on an explicit, timely allow for exactly that request.",
       license: { name: "Apache-2.0", identifier: "Apache-2.0" },
     },
-    servers: [{ url: "/" }],
+    servers: [
+      { url: "/", description: "The team `default`." },
+      { url: "/teams/{team}", description: "Any team.", variables: { team: { default: "default" } } },
+    ],
     tags: Object.entries(API).map(([name, { description }]) => ({ name, description })),
     paths,
     components: {
@@ -81,6 +84,7 @@ function operationOf(route: RouteDescription, tag: string): object {
     summary,
     description: describeAccess(access),
     tags: [tag],
+    servers: route.shared && [{ url: "/" }],
     security: access === "public" ? [] : [{ bearer: [] }],
     parameters: parameters.length > 0 ? parameters : undefined,
     requestBody: body && { required: true, content: json(body) },

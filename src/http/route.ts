@@ -18,6 +18,8 @@ export interface RouteDescription {
   /** Parameters are written `:name`. */
   readonly path: string;
   readonly access: Access;
+  /** It is about the whole server. Every other route also exists under `/teams/{team}`. */
+  readonly shared?: true;
   readonly body?: TSchema;
   readonly query?: TObject;
   readonly headers?: TObject;
@@ -68,6 +70,7 @@ export function operation<
   handle: (services: Services, input: Input<Static<Body>, Static<Query>>) => Promise<Static<Reply>>,
 ): Route {
   const querySchema = description.query ?? Nothing;
+  const parameter = /:(\w+)/.exec(description.path)?.[1] ?? "";
   const asBody = conformTo(description.body ?? Nothing);
   const asQuery = conformTo(querySchema);
   return {
@@ -75,7 +78,7 @@ export function operation<
     async serve(services, request, reply) {
       const input = {
         principal: principalOf(request),
-        id: Object.values(request.params as Record<string, string>).join(""),
+        id: (request.params as Record<string, string>)[parameter] ?? "",
         body: asBody(bytesOf(request).length === 0 ? {} : jsonOf(request)) as Static<Body>,
         query: asQuery(queryOf(request, querySchema)) as Static<Query>,
         request,

@@ -1,11 +1,15 @@
 import type { Engine } from "../engine/engine.js";
-import type { Directory } from "../identity/index.js";
+import type { Directory, Principal } from "../identity/index.js";
 import type { Operations } from "../operations/index.js";
 import type { KeySet } from "../protocol/service.js";
 import type { Admission, Share } from "./admission.js";
 
-/** All that the routes translate to. */
+/** All that the routes translate to, for one team. */
 export interface Services extends Operations {
+  readonly team: string;
+  readonly teams: { get(name: string): Services | undefined; readonly names: () => string[] };
+  /** A principal with the roles that it holds in this team. Undefined if it holds none. */
+  readonly memberOf: (principal: Principal) => Principal | undefined;
   readonly directory: Directory;
   readonly signer: { readonly keySet: KeySet } | undefined;
   readonly admission: Admission;
@@ -21,6 +25,6 @@ export interface Services extends Operations {
 
 export interface Health {
   /** The service is shutting down, and lets go of each connection after its next reply. */
-  readonly draining: boolean;
+  isDraining(): boolean;
   report(): Record<"trail" | "store" | "policy", boolean>;
 }

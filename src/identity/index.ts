@@ -17,7 +17,7 @@ export type { Issuer } from "./issuer.js";
 export type { OidcOptions } from "./oidc.js";
 export type { Signer } from "./permit-keys.js";
 export { actingAs, LOCAL_ADMIN, LOCAL_CALLER, type Principal, type Role } from "./principal.js";
-export { newToken } from "./principal.js";
+export { membersOf, newToken } from "./principal.js";
 export { openUserIssuer, type UserSettings } from "./users.js";
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
@@ -87,6 +87,19 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
       if (!voter.token) return roster.named(voter.id);
       const stands = verifier && !roster.lists(voter.id) && Date.now() < voter.token.expiresAt;
       return stands ? createPrincipal(voter, voter.token.roles, []) : undefined;
+    },
+  };
+}
+
+/** Who voters are now, as one team sees them. */
+export function rosterOf(
+  directory: Directory,
+  memberOf: (principal: Principal) => Principal | undefined,
+): Pick<Directory, "recall"> {
+  return {
+    recall(voter) {
+      const principal = directory.recall(voter);
+      return principal && memberOf(principal);
     },
   };
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { DEFAULT_TEAM } from "../protocol/constants.js";
 import type { Voter } from "../protocol/voter.js";
 import { wildcard } from "../protocol/wildcard.js";
 
@@ -9,7 +10,7 @@ export interface Principal {
   readonly id: string;
   readonly roles: readonly string[];
   holds(role: string): boolean;
-  maySpeakFor(subjectId: string): boolean;
+  readonly maySpeakFor: (subjectId: string) => boolean;
   readonly voter: Voter;
 }
 
@@ -43,6 +44,30 @@ export const LOCAL_ADMIN: Principal = {
   ...createPrincipal({ id: "admin" }, ROLES, ANY_SUBJECT),
   holds: () => true,
 };
+
+/**
+ * Gives a principal as one team sees it, with `payments:admin` and `*:admin` as `admin`, or undefined if it has no
+ * role there. Any other role holds in `default` alone.
+ */
+export function membersOf(
+  team: string,
+  isTeam: (name: string) => boolean,
+): (principal: Principal) => Principal | undefined {
+  function inTeam(role: string): string[] {
+    const colon = role.indexOf(":");
+    const prefix = role.slice(0, Math.max(0, colon));
+    if (prefix === "*" || prefix === team) return [role.slice(colon + 1)];
+    return team === DEFAULT_TEAM && !isTeam(prefix) ? [role] : [];
+  }
+  return (principal) => {
+    if (principal === LOCAL_CALLER || principal === LOCAL_ADMIN) return principal;
+    const roles = principal.roles.flatMap(inTeam);
+    const { id, maySpeakFor, voter } = principal;
+    return roles.length === 0
+      ? undefined
+      : { id, roles, holds: (role) => roles.includes(role), maySpeakFor, voter };
+  };
+}
 
 const BEARER = /^bearer +([!-~]+)$/i;
 

@@ -35,3 +35,10 @@ export type ReportedStatus = (typeof REPORTED_STATUSES)[number];
 
 /** When to try again after a failure that passes. */
 export const RETRY_AFTER_MS = 1000;
+
+export const TEAM_NAME_RULE = "up to 64 ASCII letters, digits, `-` and `_`, starting with a letter or digit";
+
+/** Such a name is safe in a path, a role and a key. */
+export function isTeamName(name: string): boolean {
+  return /^[a-z\d][\w-]{0,63}$/i.test(name);
+}

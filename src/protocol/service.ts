@@ -12,7 +12,8 @@ export type Readiness = Static<typeof Readiness>;
 
 export const Identity = Type.Object({
   id: Type.String(),
-  roles: Type.Array(Type.String()),
+  team: Type.Optional(Type.String()),
+  roles: Type.Array(Type.String(), { description: "Those that it holds in the team." }),
   everyRole: Type.Optional(
     Type.Boolean({ description: "True for the admin token, which also holds any role that a policy names." }),
   ),
@@ -35,3 +36,6 @@ export const KeySet = Type.Object(
   { description: "An RFC 7517 key set. The first key is the one that signs." },
 );
 export type KeySet = Static<typeof KeySet>;
+
+export const TeamList = Type.Object({ teams: Type.Array(Type.String()) });
+export type TeamList = Static<typeof TeamList>;

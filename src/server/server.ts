@@ -4,17 +4,18 @@ import type { FastifyInstance } from "fastify";
 import type { Catalog } from "../catalog/index.js";
 import { closeResources, openResources, type Resources } from "../engine/resources.js";
 import { createApp } from "../http/app.js";
-import { type Assembly, assemble } from "./assemble.js";
 import { followCertificate, readCertificate } from "./certificate.js";
 import { drain } from "./drain.js";
-import { createLog, type Log } from "./log.js";
+import { createLog } from "./log.js";
 import { Metrics } from "./metrics/index.js";
 import { conflictIn, type Settings } from "./settings.js";
-import type { ApprovalWebhook } from "./webhook.js";
+import { Teams } from "./teams.js";
 
 export interface Server {
   readonly url: string;
+  /** That of the team `default`. */
   readonly catalog: Catalog;
+  readonly teams: () => string[];
   /** Finishes what has been accepted, then seals the trail. */
   close(): Promise<void>;
 }
@@ -31,33 +32,28 @@ export async function startServer(
   const certificate = await readCertificate(settings);
   metrics.certificateExpiresAt = certificate?.expiresAt;
   let url = "";
-  const webhook = await openWebhook(settings, log, metrics, () => settings.publicUrl ?? url);
   const resources = adapt(await openResources(settings, log, (source, ok) => metrics.reloaded(source, ok)));
-  let assembly: Assembly | undefined;
+  const baseUrl = (): string => (settings.publicUrl ?? url).replace(/\/+$/, "");
+  const teams = new Teams(settings, resources, { log, metrics, baseUrl });
 
   async function closeParts(): Promise<void> {
-    await Promise.all([assembly?.catalog.close(), assembly?.services.engine.close(), webhook?.close()]);
+    await teams.close();
     await closeResources(resources);
   }
 
   try {
-    assembly = await assemble(settings, resources, {
-      log,
-      metrics,
-      observers: [(event) => webhook?.observe(event)],
-    });
-    const { services, catalog } = assembly;
+    const { services, catalog } = await teams.open();
     const app = createApp(services, certificate?.pem);
     url = `${certificate ? "https" : "http"}://${await listen(app, settings)}`;
     const renewals = certificate && followCertificate(certificate, app.server as TlsServer, log, metrics);
     let closing: Promise<void> | undefined;
     const close = async (): Promise<void> => {
-      services.health.draining = true;
+      teams.draining = true;
       clearInterval(renewals);
-      await drain(app.server, services.admission, settings.drainDelay);
+      await drain(app.server, teams.admission, settings.drainDelay);
       await closeParts();
     };
-    return { url, catalog, close: () => (closing ??= close()) };
+    return { url, catalog, teams: services.teams.names, close: () => (closing ??= close()) };
   } catch (error) {
     await closeParts();
     throw error;
@@ -73,24 +69,4 @@ async function listen(app: FastifyInstance, { host, port }: Settings): Promise<s
   }
   const { address, family, port: bound } = app.server.address() as AddressInfo;
   return `${family === "IPv6" ? `[${address}]` : address}:${bound}`;
-}
-
-async function openWebhook(
-  settings: Settings,
-  log: Log,
-  metrics: Metrics,
-  baseUrl: () => string,
-): Promise<ApprovalWebhook | undefined> {
-  const { approvalWebhook: url, approvalWebhookSecret: secret = "" } = settings;
-  if (url === undefined) return undefined;
-  const { ApprovalWebhook } = await import("./webhook.js");
-  return new ApprovalWebhook({
-    url,
-    secret,
-    link: (approval) => `${baseUrl().replace(/\/+$/, "")}/console#/approvals/${approval}`,
-    onSent(cause) {
-      metrics.noticeSent(cause === undefined);
-      if (cause !== undefined) log.warn({ cause }, "An approval notice was not delivered.");
-    },
-  });
 }

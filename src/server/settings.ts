@@ -4,6 +4,7 @@ import type { ResourceSettings } from "../engine/resources.js";
 
 /** What `failshut serve` is told, by flag or by variable. */
 export interface Settings extends CatalogSettings, ResourceSettings {
+  readonly teams?: string;
   readonly host: string;
   readonly port: number;
   readonly tlsCert?: string;

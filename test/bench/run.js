@@ -12,6 +12,7 @@ import { openRecords } from "./service/open-records.js";
 import { largeBodies, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
 import { state } from "./service/state.js";
+import { teams } from "./service/teams.js";
 import { throughput } from "./service/throughput.js";
 
 const PARTS = {
@@ -26,6 +27,7 @@ const PARTS = {
   overload: { run: overload, needs: ["wrk"] },
   bodies: { run: largeBodies, needs: [] },
   state: { run: state, needs: ["wrk", "opa", "redis-server"] },
+  teams: { run: teams, needs: ["wrk"] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

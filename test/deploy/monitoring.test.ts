@@ -167,7 +167,10 @@ async function emptyQueries({ api }: Awaited<ReturnType<typeof startPrometheus>>
   const range = { start: String(now - 180), end: String(now), step: "0.5" };
   const empty: string[] = [];
   for (const expr of queries) {
-    const query = expr.replaceAll("$job", "failshut").replaceAll("$__rate_interval", "1m");
+    const query = expr
+      .replaceAll("$job", "failshut")
+      .replaceAll("$team", ".*")
+      .replaceAll("$__rate_interval", "1m");
     const { result } = await api("query_range", { query, ...range });
     // No scrape is likely to catch a call in flight.
     const least = /held_bytes|queue_wait/.test(expr) ? 0 : Number.MIN_VALUE;

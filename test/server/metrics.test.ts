@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Registry } from "prom-client";
+import { Histogram, Registry } from "prom-client";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
-import { MAX_SERIES, NamedCounter } from "../../src/server/metrics/instruments.js";
+import { MAX_SERIES, namedCounter } from "../../src/server/metrics/instruments.js";
 import { checkService } from "../support/check-service.js";
 import { ROOT } from "../support/command.js";
 import { hasRedis, startRedis, until } from "../support/redis.js";
@@ -155,13 +155,18 @@ test("series follow the policy, and a source is stale until it is mended", async
 });
 
 test("a failure in the metrics changes no decision", async () => {
-  const service = await startService({ policy: await policy() });
-  const observe = vi.spyOn(NamedCounter.prototype, "inc").mockImplementation(() => JSON.parse(""));
+  let failures = 0;
+  const observe = vi.spyOn(Histogram.prototype as any, "observeWithoutExemplar").mockImplementation(function (
+    this: any,
+  ) {
+    if (this.name === "failshut_decision_duration_seconds") throw new Error(`Failure ${++failures}.`);
+  });
   onTestFinished(() => observe.mockRestore());
+  const service = await startService({ policy: await policy() });
   const codes: string[] = [];
   for (let turn = 0; turn < 3; turn++) codes.push(codeOf(await service.decide(ask("ping"))));
   expect(codes).toEqual(["allowed", "allowed", "limit_exceeded"]);
-  expect(observe).toHaveBeenCalledTimes(3);
+  expect(failures).toBe(3);
 });
 
 test("the client counts what the service never saw, and its trace id reaches the trail", async () => {
@@ -197,7 +202,7 @@ test("the manual lists every metric, and no other", async () => {
 
 test("a full counter keeps counting under one name, and gets its room back", async () => {
   const registry = new Registry();
-  const counter = new NamedCounter(registry, "t_total", "T.", "name");
+  const counter = namedCounter(registry, "t_total", "T.", "name")();
   for (let index = 0; index < MAX_SERIES + 7; index++) counter.inc(`n${index}`);
   const full = seriesIn(await registry.metrics());
   expect([Object.keys(full).length, full['t_total{name="(other)"}']]).toEqual([MAX_SERIES + 1, 7]);

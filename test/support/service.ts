@@ -66,29 +66,39 @@ export function callsTo(url: string, caller?: string) {
   };
 }
 
-export interface ServiceOptions extends Partial<Omit<Settings, "floor" | "credentials">> {
+export interface ServiceOptions extends Partial<Omit<Settings, "floor" | "credentials" | "teams">> {
   /** The text of a bundle's one file, or its files by name. `policies` names a folder instead. */
   policy?: string | Record<string, string | Uint8Array>;
   /** The text of the floor's one file. */
   floor?: string;
+  /** For each team, the text of its bundle's one file, or `store`. */
+  teams?: Record<string, string>;
   /** `decide` presents the first. */
   credentials?: Credentials;
   adapt?: (resources: Resources) => Resources;
 }
 
 /** The real service, in this process, on a free port. The caller must `close` it. */
-export async function openService({ policy, floor, credentials, adapt, ...settings }: ServiceOptions) {
+export async function openService({ policy, floor, teams, credentials, adapt, ...settings }: ServiceOptions) {
   const folder = mkdtempSync(join(tmpdir(), "failshut-"));
   const at = (name: string) => join(folder, name);
   if (policy) writeFiles(at("policies"), typeof policy === "string" ? { "policy.yaml": policy } : policy);
   if (floor) writeFiles(at("floor"), { "floor.yaml": floor });
   if (credentials) writeFiles(folder, { "credentials.json": credentialsFile(credentials) });
+  if (teams) {
+    const listed = Object.entries(teams).map(([name, text]) => {
+      if (text !== "store") writeFiles(at(name), { "policy.yaml": text });
+      return [name, { policies: text === "store" ? text : name }];
+    });
+    writeFiles(folder, { "teams.yaml": JSON.stringify({ teams: Object.fromEntries(listed) }) });
+  }
   const remove = () => rmSync(folder, { recursive: true, force: true });
   const audit = settings.audit ?? at("audit");
   const server = await startServer(
     {
       policies: at("policies"),
       floor: floor && at("floor"),
+      teams: teams && at("teams.yaml"),
       credentials: credentials && at("credentials.json"),
       adminToken: tokenOf("admin"),
       host: "127.0.0.1",
@@ -111,6 +121,7 @@ export async function openService({ policy, floor, credentials, adapt, ...settin
   return {
     ...callsTo(server.url, credentials && Object.keys(credentials)[0]),
     server,
+    team: (name: string) => callsTo(`${server.url}/teams/${name}`, `${name}-bot`),
     /** Holds `policies/`, `floor/`, `credentials.json` and `audit/`. */
     folder,
     trail: () => eventsIn(audit),
@@ -133,9 +144,14 @@ export async function eventsIn(audit: string) {
 }
 
 /** The built `failshut serve`, as a process of its own, for one test. It takes a free port unless told otherwise. */
-export async function spawnService(args: string[], env: Record<string, string> = {}, main = MAIN) {
+export async function spawnService(
+  args: string[],
+  env: Record<string, string> = {},
+  main = MAIN,
+  cwd = ROOT,
+) {
   const child = spawn(process.execPath, [main, "serve", ...args], {
-    cwd: ROOT,
+    cwd,
     env: cleanEnvironment({ FAILSHUT_PORT: "0", FAILSHUT_ADMIN_TOKEN: tokenOf("admin"), ...env }),
   });
   const exited = once(child, "close").then(([code]) => code);

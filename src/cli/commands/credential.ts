@@ -19,7 +19,10 @@ export function register(program: Command): void {
         "Without a file, print the entry to paste into one.",
     )
     .argument("<id>", "the name that the audit trail and approvals know it by")
-    .requiredOption("--role <role...>", "caller, reviewer, admin, monitor, or a role that a policy names")
+    .requiredOption(
+      "--role <role...>",
+      "caller, reviewer, admin, monitor, or a role that a policy names; TEAM:ROLE holds in one team, and *:ROLE in all",
+    )
     .option("--subject <glob...>", "the subjects that it may ask about (default: any)")
     .option("--expires <when>", "a duration such as 90d, a date, or a time with a zone (default: never)")
     .addOption(fileOption())

@@ -20,6 +20,7 @@ function optionGroups(): Record<string, Option[]> {
       setting("--policies <dir|store>", "a folder to follow, or `store` for published versions").default(
         "policies",
       ),
+      setting("--teams <file>", "more teams, each with its own policies and state"),
       setting("--floor <dir>", "the operator's baseline, which no bundle can lift"),
       setting("--check-hosts <hosts>", "hosts that a published bundle's checks and lookups may call")
         .argParser(commaList)

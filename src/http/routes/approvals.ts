@@ -42,7 +42,7 @@ export const APPROVAL_ROUTES: Route[] = [
         id,
         principal,
         Math.min(waitMs, MAX_WAIT_MS),
-        () => health.draining || !request.socket.writable,
+        () => health.isDraining() || !request.socket.writable,
       ),
   ),
   vote("approve", ["reviewer"], "Vote for a proposal. With its quorum, it becomes a grant"),

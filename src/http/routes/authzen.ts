@@ -10,6 +10,7 @@ import {
 import { conformTo } from "../../protocol/conform.js";
 import type { Json } from "../../protocol/json.js";
 import { Refusal } from "../../protocol/refusal.js";
+import { teamOf } from "../access.js";
 import { evaluateAll } from "../authzen/batch.js";
 import { answerOf, requestOf } from "../authzen/translate.js";
 import { jsonOf, NO_ROOM, unreadable } from "../body.js";
@@ -77,7 +78,10 @@ export const AUTHZEN_ROUTES: Route[] = [
     access: "public",
     reply: AuthzenMetadata,
     serve({ publicUrl }, request, reply) {
-      const base = publicUrl?.replace(/\/+$/, "") ?? originOf(request);
+      const team = teamOf(request);
+      const base =
+        (publicUrl?.replace(/\/+$/, "") ?? originOf(request)) +
+        (team === undefined ? "" : `/teams/${encodeURIComponent(team)}`);
       const metadata: AuthzenMetadata = {
         policy_decision_point: base,
         access_evaluation_endpoint: base + EVALUATION_PATH,

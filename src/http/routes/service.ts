@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { LOCAL_ADMIN } from "../../identity/index.js";
 import { PERMIT_KEYS_PATH } from "../../protocol/permit.js";
-import { Identity, KeySet, Liveness, Readiness } from "../../protocol/service.js";
+import { Identity, KeySet, Liveness, Readiness, TeamList } from "../../protocol/service.js";
 import { sendJson } from "../reply.js";
 import { operation, type Route } from "../route.js";
 
@@ -28,7 +28,7 @@ export const SERVICE_ROUTES: Route[] = [
     serve({ health }, _request, reply) {
       const report = health.report();
       // Every replica shares the store, so taking them out of service for its sake would only add to the outage.
-      const ready = report.trail && !health.draining;
+      const ready = report.trail && !health.isDraining();
       return sendJson(reply, ready ? 200 : 503, { ready, ...report });
     },
   },
@@ -38,6 +38,7 @@ export const SERVICE_ROUTES: Route[] = [
     method: "GET",
     path: "/metrics",
     access: ["monitor"],
+    shared: true,
     reply: "text/plain",
     serve: async ({ metrics }, _request, reply) =>
       reply.type(metrics.contentType).send(await metrics.metrics()),
@@ -71,11 +72,25 @@ export const SERVICE_ROUTES: Route[] = [
       access: "credential",
       reply: Identity,
     },
-    (_services, { principal }) =>
+    ({ team }, { principal }) =>
       Promise.resolve({
+        team,
         id: principal.id,
         roles: [...principal.roles],
         everyRole: principal === LOCAL_ADMIN || undefined,
       }),
+  ),
+  operation(
+    {
+      name: "listTeams",
+      summary: "List the teams in which this credential has a role",
+      method: "GET",
+      path: "/teams",
+      access: "credential",
+      shared: true,
+      reply: TeamList,
+    },
+    ({ teams }, { principal }) =>
+      Promise.resolve({ teams: teams.names().filter((name) => teams.get(name)?.memberOf(principal)) }),
   ),
 ];

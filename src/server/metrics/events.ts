@@ -5,7 +5,7 @@ import { FAILURES } from "../../decide/failures.js";
 import { REPORTED_STATUSES } from "../../protocol/constants.js";
 import { REASONS } from "../../protocol/reasons.js";
 import { LOOKUP_FAILURES } from "../../remote/lookups.js";
-import { counter, each, NamedCounter } from "./instruments.js";
+import { counter, each, namedCounter } from "./instruments.js";
 
 /** The action of a request that names none, or one that the policy does not declare. */
 const UNDECLARED = "(undeclared)";
@@ -30,28 +30,31 @@ const DECISION_SECONDS = [
 const LOOKUP_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5];
 const REVIEW_SECONDS = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400];
 
+type Declared = Pick<Policy, "actions" | "checks" | "emergencies" | "lookups">;
+const NO_POLICY: Declared = { actions: new Map(), checks: [], emergencies: new Map(), lookups: [] };
+
 export interface EventMetrics {
   /** Series follow the policy in force, so that reloads do not pile them up. */
-  follow(policy: Policy): void;
-  observe(event: AuditEvent): void;
+  follow(policy: Declared | undefined): void;
+  readonly observe: (event: AuditEvent) => void;
 }
 
-/** Counts what the trail is told: decisions, votes, reports of runs, emergencies and the shadow's differences. */
-export function countEvents(registry: Registry): EventMetrics {
-  const byName = (label: string, name: string, help: string): NamedCounter =>
-    new NamedCounter(registry, name, help, label);
+/** Counts what the trail is told: decisions, votes, reports of runs, emergencies and the shadow's differences. What a policy names is counted for each team. */
+export function countEvents(registry: Registry): (team: string | undefined) => EventMetrics {
+  const byName = (label: string, name: string, help: string): ReturnType<typeof namedCounter> =>
+    namedCounter(registry, name, help, label);
   const histogram = (name: string, help: string, buckets: number[]): Histogram =>
     new Histogram({ name: `failshut_${name}`, help, buckets, registers: [registry] });
 
-  const outcomes = new NamedCounter(
+  const outcomes = namedCounter(
     registry,
     "outcomes_total",
     "Decisions of all actions, counted from zero.",
     "reason",
     (outcome) => ({ outcome }),
-  );
+  )();
   for (const [code, outcome] of OUTCOME_OF) if (!CLIENT_CODES.includes(code)) outcomes.inc(code, outcome, 0);
-  const decisions = new NamedCounter(
+  const decisionsOf = namedCounter(
     registry,
     "decisions_total",
     "Decisions, by outcome, reason and declared action.",
@@ -69,20 +72,20 @@ export function countEvents(registry: Registry): EventMetrics {
     "degraded_decisions_total",
     "Decisions that were made without one or more checks.",
   );
-  const skips = byName("check", "check_skips_total", "Decisions that skipped this unavailable check.");
-  const underEmergency = byName(
+  const skipsOf = byName("check", "check_skips_total", "Decisions that skipped this unavailable check.");
+  const underEmergencyOf = byName(
     "emergency",
     "emergency_decisions_total",
     "Decisions whose rules read this emergency while it was in force.",
   );
-  const charges = byName("limit", "limit_charges_total", "Allows that were charged to this limit.");
-  const overLimit = byName("limit", "limit_denials_total", "Requests that this limit denied.");
+  const chargesOf = byName("limit", "limit_charges_total", "Allows that were charged to this limit.");
+  const overLimitOf = byName("limit", "limit_denials_total", "Requests that this limit denied.");
   const duration = histogram(
     "decision_duration_seconds",
     "Time from a request's arrival to its decision, before its line is written to the trail.",
     DECISION_SECONDS,
   );
-  const lookups = new NamedCounter(
+  const lookupsOf = namedCounter(
     registry,
     "lookups_total",
     "Lookups, by how they went.",
@@ -120,7 +123,7 @@ export function countEvents(registry: Registry): EventMetrics {
     "Reports that contradicted an earlier report, a release or an admin.",
     each("status", REPORTED_STATUSES),
   );
-  const starts = byName("emergency", "emergency_starts_total", "Times that this emergency was started.");
+  const startsOf = byName("emergency", "emergency_starts_total", "Times that this emergency was started.");
   const drops = counter(
     registry,
     "emergency_drops_total",
@@ -133,70 +136,81 @@ export function countEvents(registry: Registry): EventMetrics {
     OUTCOME_PAIRS,
   );
 
-  let declared: Policy["actions"] = new Map();
+  return (team) => {
+    const decisions = decisionsOf(team);
+    const skips = skipsOf(team);
+    const underEmergency = underEmergencyOf(team);
+    const charges = chargesOf(team);
+    const overLimit = overLimitOf(team);
+    const lookups = lookupsOf(team);
+    const starts = startsOf(team);
+    let declared: Policy["actions"] = new Map();
 
-  function observeDecision(event: DecisionEvent): void {
-    const { action, outcome, code, layer, failure } = event;
-    outcomes.inc(code, outcome);
-    decisions.inc(action !== undefined && declared.has(action) ? action : UNDECLARED, code);
-    // A call that was shed took no time, and would make a flood look quick.
-    if (event.requestDigest !== undefined || code !== "overloaded") duration.observe(event.elapsedMs / 1000);
-    if (layer && failure) failures.inc({ layer, mode: failure });
-    if (event.audience !== undefined && outcome === "allow") permits.inc();
-    if (event.proposed) proposals.inc();
-    if (event.degraded) degraded.inc();
-    event.degraded?.forEach((check) => skips.inc(check));
-    event.emergencies?.forEach((emergency) => underEmergency.inc(emergency));
-    event.charged?.forEach((limit) => charges.inc(limit));
-    event.lookups?.forEach(({ name, result, elapsedMs }) => {
-      lookups.inc(name, result);
-      if (result !== "cached") lookupDuration.observe(elapsedMs / 1000);
-    });
-    if (code === "limit_exceeded") event.rules?.forEach((limit) => overLimit.inc(limit));
-  }
+    function observeDecision(event: DecisionEvent): void {
+      const { action, outcome, code, layer, failure } = event;
+      outcomes.inc(code, outcome);
+      decisions.inc(action !== undefined && declared.has(action) ? action : UNDECLARED, code);
+      // A call that was shed took no time, and would make a flood look quick.
+      if (event.requestDigest !== undefined || code !== "overloaded")
+        duration.observe(event.elapsedMs / 1000);
+      if (layer && failure) failures.inc({ layer, mode: failure });
+      if (event.audience !== undefined && outcome === "allow") permits.inc();
+      if (event.proposed) proposals.inc();
+      if (event.degraded) degraded.inc();
+      event.degraded?.forEach((check) => skips.inc(check));
+      event.emergencies?.forEach((emergency) => underEmergency.inc(emergency));
+      event.charged?.forEach((limit) => charges.inc(limit));
+      event.lookups?.forEach(({ name, result, elapsedMs }) => {
+        lookups.inc(name, result);
+        if (result !== "cached") lookupDuration.observe(elapsedMs / 1000);
+      });
+      if (code === "limit_exceeded") event.rules?.forEach((limit) => overLimit.inc(limit));
+    }
 
-  return {
-    follow({ actions, checks, emergencies, ...policy }) {
-      declared = actions;
-      decisions.keepOnly((action) => action === UNDECLARED || actions.has(action));
-      skips.declare(checks.filter((check) => check.skipWhenUnavailable).map(({ id }) => id));
-      lookups.declare(
-        policy.lookups.map(({ name }) => name),
-        ["fetched", "cached", ...LOOKUP_FAILURES],
-      );
-      underEmergency.declare(emergencies.keys());
-      starts.declare(emergencies.keys());
-      const layers = [...actions.values()].flatMap(({ request }) => request.layers);
-      const limits = layers.flatMap((layer) => layer.limits.map(({ id }) => id));
-      charges.declare(limits);
-      overLimit.declare(limits);
-    },
-    observe(event) {
-      switch (event.event) {
-        case "decision":
-          return observeDecision(event);
-        case "vote":
-          votes.inc({ vote: event.vote });
-          // A store's clock can step back.
-          if (event.grant !== undefined || event.vote === "reject")
-            timeToSettle.observe(Math.max(0, event.ageMs) / 1000);
-          return;
-        case "run":
-          if (event.change === "reported") reports.inc({ status: event.status });
-          if (event.change === "refused") refusedReports.inc({ status: event.status });
-          return;
-        case "emergency":
-          if (event.change === "started") starts.inc(event.name);
-          if (event.change === "dropped") drops.inc();
-          return;
-        case "shadow":
-          return differences.inc({ active: event.active, shadow: event.shadow });
-        case "policy":
-        case "store":
-        case "intent":
-          return;
-      }
-    },
+    return {
+      follow(policy = NO_POLICY) {
+        const { actions, checks, emergencies } = policy;
+        declared = actions;
+        decisions.keepOnly((action) => action === UNDECLARED || actions.has(action));
+        skips.declare(checks.filter((check) => check.skipWhenUnavailable).map(({ id }) => id));
+        lookups.declare(
+          policy.lookups.map(({ name }) => name),
+          ["fetched", "cached", ...LOOKUP_FAILURES],
+        );
+        underEmergency.declare(emergencies.keys());
+        starts.declare(emergencies.keys());
+        const layers = [...actions.values()].flatMap(({ request }) => request.layers);
+        const limits = layers.flatMap((layer) => layer.limits.map(({ id }) => id));
+        charges.declare(limits);
+        overLimit.declare(limits);
+      },
+      observe(event) {
+        switch (event.event) {
+          case "decision":
+            return observeDecision(event);
+          case "vote":
+            votes.inc({ vote: event.vote });
+            // A store's clock can step back.
+            if (event.grant !== undefined || event.vote === "reject")
+              timeToSettle.observe(Math.max(0, event.ageMs) / 1000);
+            return;
+          case "run":
+            if (event.change === "reported") reports.inc({ status: event.status });
+            if (event.change === "refused") refusedReports.inc({ status: event.status });
+            return;
+          case "emergency":
+            if (event.change === "started") starts.inc(event.name);
+            if (event.change === "dropped") drops.inc();
+            return;
+          case "shadow":
+            return differences.inc({ active: event.active, shadow: event.shadow });
+          case "policy":
+          case "store":
+          case "intent":
+            return;
+        }
+      },
+    };
   };
 }
 

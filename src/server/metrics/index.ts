@@ -1,12 +1,10 @@
 import { Registry } from "prom-client";
-import type { AuditEvent } from "../../audit/events.js";
-import type { Catalog } from "../../catalog/index.js";
 import type { Services } from "../../http/services.js";
 import { countEvents } from "./events.js";
 import { type Watched, watchReplica, watchStore } from "./gauges.js";
-import { counter, each, gauge, type Sample } from "./instruments.js";
+import { counter, each, gauge, ofTeam, type Sample } from "./instruments.js";
 
-const SOURCES = ["policy", "credentials", "certificate", "permit_key"] as const;
+const SOURCES = ["policy", "credentials", "certificate", "permit_key", "teams"] as const;
 type Source = (typeof SOURCES)[number];
 
 /** Labels hold only fixed words and names that the policy declares, so callers cannot add series. */
@@ -14,7 +12,7 @@ export class Metrics {
   /** When the listener's certificate expires, in epoch milliseconds, if it has one. */
   certificateExpiresAt: number | undefined;
   private readonly registry = new Registry();
-  private readonly events = countEvents(this.registry);
+  readonly countFor = countEvents(this.registry);
   private readonly reloadFailures = counter(
     this.registry,
     "reload_failures_total",
@@ -28,20 +26,19 @@ export class Metrics {
     each("result", ["delivered", "failed"]),
   );
   private readonly stale = new Map<Source, boolean>();
-  private catalog: Catalog | undefined;
 
-  /** Adds what is read at each scrape, once the parts exist. */
+  /** Adds what is read at each scrape. */
   expose(parts: Watched): Services["metrics"] {
     const { registry } = this;
-    this.catalog = parts.catalog;
-    this.followPolicy();
     // Undoing a broken edit of the policy loads nothing new, so only the catalog knows that it is over.
     const stale = (): Sample[] =>
-      SOURCES.map((source) => [
-        source === "policy" ? parts.catalog.stale : this.stale.get(source) === true,
-        { source },
-      ]);
+      SOURCES.flatMap((source): Sample[] =>
+        source === "policy"
+          ? parts.teams().map(({ label, catalog }) => [catalog.stale, ofTeam(label, { source })])
+          : [[this.stale.get(source) === true, { source }]],
+      );
     gauge(registry, "source_stale", "Whether this source holds a change that did not load.", stale, [
+      "team",
       "source",
     ]);
     gauge(
@@ -55,11 +52,6 @@ export class Metrics {
     return { contentType: registry.contentType, metrics: () => readStore().then(() => registry.metrics()) };
   }
 
-  observe(event: AuditEvent): void {
-    if (event.event === "policy" && event.change === "loaded") this.followPolicy();
-    this.events.observe(event);
-  }
-
   reloaded(source: Source, ok: boolean): void {
     this.stale.set(source, !ok);
     if (!ok) this.reloadFailures.inc({ source });
@@ -67,10 +59,5 @@ export class Metrics {
 
   noticeSent(delivered: boolean): void {
     this.notices.inc({ result: delivered ? "delivered" : "failed" });
-  }
-
-  private followPolicy(): void {
-    const policy = this.catalog?.policies.active;
-    if (policy) this.events.follow(policy);
   }
 }

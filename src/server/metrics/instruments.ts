@@ -76,52 +76,63 @@ export function totals(
   });
 }
 
+/** The label of a team, if the server has teams. */
+export function ofTeam(team: string | undefined, labels: Labels = {}): Labels {
+  return team === undefined ? labels : { team, ...labels };
+}
+
+/** One team's series of a `namedCounter`. */
+export interface NamedSeries {
+  inc(name: string, key?: string, by?: number): void;
+  keepOnly(isDeclared: (name: string) => boolean): void;
+  /** Has a series for each of these names, and for no other. */
+  declare(names: Iterable<string>, keys?: readonly string[]): void;
+}
+
 /**
- * A counter by a name, whose series are bounded in number and can leave with their names. It counts in place,
+ * A counter by team and name, whose series are bounded in number and can leave with their names. It counts in place,
  * because `Counter.inc` checks and hashes its labels each time: 0.9 µs a decision, where one in a batch takes 22.
  */
-export class NamedCounter {
-  private readonly label: string;
-  private readonly otherLabels: (key: string) => Labels;
-  /** By name, and then by the key of the other labels. */
-  private readonly series = new Map<string, Map<string, Total>>();
-  private size = 0;
+export function namedCounter(
+  registry: Registry,
+  metric: string,
+  help: string,
+  label: string,
+  otherLabels: (key: string) => Labels = () => ({}),
+): (team?: string) => NamedSeries {
+  const all = new Set<Total>();
+  totals(registry, metric, help, () => all, ["team", ...Object.keys(otherLabels("")), label]);
 
-  constructor(
-    registry: Registry,
-    name: string,
-    help: string,
-    label: string,
-    otherLabels: (key: string) => Labels = () => ({}),
-  ) {
-    this.label = label;
-    this.otherLabels = otherLabels;
-    const read = (): Total[] => [...this.series.values()].flatMap((series) => [...series.values()]);
-    totals(registry, name, help, read, [...Object.keys(otherLabels("")), label]);
-  }
+  return (team) => {
+    /** By name, and then by the key of the other labels. */
+    const series = new Map<string, Map<string, Total>>();
 
-  inc(name: string, key = "", by = 1): void {
-    const series = this.series.get(name);
-    const known = series?.get(key);
-    if (known) return void (known.count += by);
-    if (this.size >= MAX_SERIES && name !== OVERFLOW) return this.inc(OVERFLOW, key, by);
-    const total = { labels: { ...this.otherLabels(key), [this.label]: name }, count: by };
-    this.series.set(name, (series ?? new Map<string, Total>()).set(key, total));
-    this.size++;
-  }
-
-  keepOnly(isDeclared: (name: string) => boolean): void {
-    for (const [name, series] of this.series) {
-      if (name === OVERFLOW || isDeclared(name)) continue;
-      this.series.delete(name);
-      this.size -= series.size;
+    function inc(name: string, key = "", by = 1): void {
+      const ofName = series.get(name);
+      const known = ofName?.get(key);
+      if (known) return void (known.count += by);
+      if (all.size >= MAX_SERIES && name !== OVERFLOW) return inc(OVERFLOW, key, by);
+      const total = { labels: ofTeam(team, { ...otherLabels(key), [label]: name }), count: by };
+      series.set(name, (ofName ?? new Map<string, Total>()).set(key, total));
+      all.add(total);
     }
-  }
 
-  /** Has a series for each of these names, and for no other. */
-  declare(names: Iterable<string>, keys: readonly string[] = [""]): void {
-    const declared = new Set(names);
-    this.keepOnly((name) => declared.has(name));
-    for (const name of declared) for (const key of keys) this.inc(name, key, 0);
-  }
+    function keepOnly(isDeclared: (name: string) => boolean): void {
+      for (const [name, ofName] of series) {
+        if (name === OVERFLOW || isDeclared(name)) continue;
+        series.delete(name);
+        for (const total of ofName.values()) all.delete(total);
+      }
+    }
+
+    return {
+      inc,
+      keepOnly,
+      declare(names, keys = [""]) {
+        const declared = new Set(names);
+        keepOnly((name) => declared.has(name));
+        for (const name of declared) for (const key of keys) inc(name, key, 0);
+      },
+    };
+  };
 }

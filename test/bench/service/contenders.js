@@ -20,15 +20,17 @@ export async function startFailshut({
   actions = 200,
   policy = workload.failshutPolicy(actions),
   flags = [],
+  files = {},
   env,
 } = {}) {
   const { port, origin } = await address();
   const credentials = [
-    { id: "bench", sha256: hash("sha256", TOKEN), roles: ["caller", "monitor", "reviewer"] },
+    { id: "bench", sha256: hash("sha256", TOKEN), roles: ["caller", "monitor", "reviewer", "*:caller"] },
   ];
   const folder = folderWith({
     "policies/policy.yaml": policy,
     "credentials.json": JSON.stringify({ credentials }),
+    ...files,
   });
   const serve = [
     "serve",
