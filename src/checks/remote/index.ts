@@ -1,5 +1,6 @@
 import { BrokenCircuitError, circuitBreaker, CircuitState, ConsecutiveBreaker, handleType } from "cockatiel";
 import type { RemoteCheck } from "../../policy/check-model.js";
+import { watchLoad } from "../../protocol/pause.js";
 import { RemoteFailure } from "../../remote/failure.js";
 import { type Send, Sender } from "../../remote/send.js";
 import { bearerIn, type Environment, readKey } from "../../remote/variables.js";
@@ -48,9 +49,13 @@ export class RemoteChecks {
 
     const circuit = this.#circuitOf(check);
     const isOrdinary = length <= ORDINARY_LENGTH;
+    const wasBusy = watchLoad();
     const send: Send = (request) =>
       this.#sender.send(request, { timeout, deadline }).catch((error: unknown) => {
-        const pauseMs = error instanceof RemoteFailure ? error.particulars.retryAfterMs : undefined;
+        if (!(error instanceof RemoteFailure)) throw error;
+        // A policy may skip a check that is late, and a flood must not be able to bring that about.
+        if (error.cause === "late" && wasBusy()) throw new RemoteFailure("deadline");
+        const pauseMs = error.particulars.retryAfterMs;
         // A pause that a long text brought about must not get the next text skipped.
         if (pauseMs !== undefined) circuit.pause(pauseMs, isOrdinary ? "unavailable" : "refused");
         throw error;
