@@ -77,7 +77,8 @@ export async function commit(
       if (!store.available) return failed("commit", "unavailable", { cause: "the store is away" });
       if (isOverdue(call)) return failed("request", "late");
       // A result leaves only its scores, and those are never given back.
-      taken = writes && request.result === undefined ? attempt : undefined;
+      if (writes && request.result === undefined)
+        taken = permit === undefined ? attempt : { ...attempt, permitted: true };
       confirmedAt = performance.now();
       const result = await (taken
         ? ledger.take(plan, taken, conditions, grant, deadline)

@@ -80,6 +80,7 @@ export class Ledger {
     const added = session && this.addTo(session, conditions);
     const receipt = {
       decision: attempt.decision,
+      permitted: attempt.permitted,
       run: run && { id: run.id, deed: run.lock },
       grant: grant && { approval: grant.approval, id: grant.id },
       counted:

@@ -30,6 +30,7 @@ const Receipt = Type.Object({
   grant: Type.Optional(Type.Object({ approval: Type.String(), id: Type.String() })),
   counted: Type.Optional(Type.Object({ session: Type.String(), action: Type.String() })),
   labelled: Type.Optional(Labelled),
+  permitted: Type.Optional(Type.Boolean()),
   charges: Type.Array(Type.Object({ key: Type.String(), amount: Type.Integer(), windowMs: Type.Integer() })),
 });
 export type Receipt = Static<typeof Receipt>;
@@ -41,6 +42,8 @@ export interface Attempt {
   readonly caller: string;
   readonly requestId: string | undefined;
   readonly decision: string;
+  /** Its allow carries a permit, which the caller can use whatever it reports. */
+  readonly permitted?: true | undefined;
 }
 
 export interface Reported {
@@ -118,10 +121,12 @@ export class Receipts {
       }
 
       const keepMs = status === "outcome_unknown" && opened ? KEEP_UNKNOWN_MS : retention.keepReceipts;
+      // A permit that was sent can be used whatever its caller reports, so one approval could yield any number.
+      const givesBack = status === "not_started" && (only !== undefined || held.value.permitted !== true);
       const operations = [
         RECEIPT.put(id, { ...held.value, report: status }, { previous: held, keepMs }),
         ...(run && resolved === undefined ? reportToRun(run, status, recordAt, moment.now, retention) : []),
-        ...(status === "not_started" ? giveBack(held, recordAt, moment, retention) : []),
+        ...(givesBack ? giveBack(held, recordAt, moment, retention) : []),
       ];
       // Only what is given back rests on the stamp.
       const stamp = status === "not_started" ? moment.stamp : undefined;

@@ -133,6 +133,15 @@ describe("an allow that is overtaken leaves no permit", () => {
   });
 });
 
+test("one approval yields one permit, whatever the caller reports", async () => {
+  const { decide, vote, post } = await startSigning();
+  const large = (requestId: string) => decide(payment({ amount: 500 }, { requestId, runKey: "k" }));
+  await vote("approve", (await large("asked")).approval.id);
+  expect((await large("used")).permit).toBeDefined();
+  expect((await post("/runs/report", { requestId: "used", status: "not_started" })).status).toBe(200);
+  expect(codeOf(await large("again"))).toBe("approval_required");
+});
+
 describe("key files", () => {
   const ed25519 = generateKeyPairSync("ed25519");
   const ec = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
