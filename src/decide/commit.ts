@@ -80,9 +80,11 @@ export async function commit(
       if (writes && request.result === undefined)
         taken = permit === undefined ? attempt : { ...attempt, permitted: true };
       confirmedAt = performance.now();
-      const result = await (taken
+      const committing = taken
         ? ledger.take(plan, taken, conditions, grant, deadline)
-        : ledger.confirm(conditions, plan.session, deadline));
+        : ledger.confirm(conditions, plan.session, deadline);
+      parts.queues.endTurn(id);
+      const result = await committing;
       if (result.status !== "committed") return notCommitted(result);
     }
     return allow(passed, plan, grant, { validForMs, obligations, permit }, taken, confirmedAt);

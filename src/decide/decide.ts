@@ -37,7 +37,7 @@ export async function decide(
     const id = randomUUID();
     const request = validate(parts, policy, call, body, phase);
     let gathered: Gathered | undefined;
-    const answer = await repeatOnConflict(parts, call, async () => {
+    const answer = await repeatOnConflict(parts, call, id, async () => {
       if (request.kind === "invalid") return request.stop;
       const facts = await gatherFacts(parts, request, deadline, gathered);
       if (facts.kind === "stop") return facts;
@@ -62,15 +62,13 @@ export async function decide(
 async function repeatOnConflict(
   { queues }: Parts,
   call: Call,
+  id: string,
   attempt: () => Promise<Answer | Conflict>,
 ): Promise<Answer> {
-  const first = await attempt();
-  if (first.kind !== "conflict") return first;
-  return queues.run(first.key, cutoffOf(call), async () => {
-    let latest: Answer | Conflict = first;
-    while (latest.kind === "conflict" && !isOverdue(call)) latest = await attempt();
-    return latest.kind === "conflict" ? latest.otherwise : latest;
-  });
+  let latest = await attempt();
+  while (latest.kind === "conflict" && !isOverdue(call))
+    latest = await queues.run(latest.key, id, cutoffOf(call), attempt);
+  return latest.kind === "conflict" ? latest.otherwise : latest;
 }
 
 /** Records and answers a call that failed before any request in it could be read. */

@@ -9,7 +9,7 @@ import { latency } from "./service/latency.js";
 import { loading } from "./service/loading.js";
 import { memory } from "./service/memory.js";
 import { openRecords } from "./service/open-records.js";
-import { largeBodies, overload } from "./service/overload.js";
+import { largeBodies, oneSession, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
 import { state } from "./service/state.js";
 import { teams } from "./service/teams.js";
@@ -27,6 +27,7 @@ const PARTS = {
   overload: { run: overload, needs: ["wrk"] },
   bodies: { run: largeBodies, needs: [] },
   state: { run: state, needs: ["wrk", "opa", "redis-server"] },
+  session: { run: oneSession, needs: ["redis-server"] },
   teams: { run: teams, needs: ["wrk"] },
   records: { run: openRecords, needs: ["redis-server"] },
 };

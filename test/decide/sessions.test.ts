@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { hasRedis, startRedis, until } from "../support/redis.js";
 import { answers, checkService } from "../support/check-service.js";
 import { ask, atOnce, codeOf, tally } from "../support/requests.js";
-import { startService } from "../support/service.js";
+import { type ServiceOptions, startService } from "../support/service.js";
 import { onEachStore } from "../support/stores.js";
 
 const policy = `
@@ -100,5 +100,43 @@ describe.skipIf(!hasRedis)("across a Redis restart", () => {
     expect(codeOf(await service.decide(within("a", "search")))).toBe("evaluation_error");
     expect(codeOf(await service.decide(within("new", "search")))).toBe("allowed");
     expect(codeOf(await service.decide(within("new", "browse")))).toBe("limit_exceeded");
+  });
+});
+
+describe.skipIf(!hasRedis)("the work that one session makes for Redis", () => {
+  const counted = `
+failshut: 1
+actions: {step: {consequence: none}}
+rules: [{id: few, effect: allow, actions: [step], when: session.counts.step < 250}]`;
+  const step = ask("step", {}, { session: "busy" });
+
+  async function startCounting(adapt?: ServiceOptions["adapt"]) {
+    const redis = await startRedis();
+    onTestFinished(() => redis.stop());
+    const start = () => startService({ policy: counted, redis: redis.url, adapt });
+    const scripts = async () =>
+      Number(/cmdstat_evalsha:calls=(\d+)/.exec(await redis.command("INFO", "commandstats"))![1]);
+    return { replicas: await Promise.all([start(), start()]), scripts };
+  }
+
+  test("is in proportion to the calls that come at once, on two replicas", async () => {
+    const { replicas, scripts } = await startCounting();
+    const decisions = await atOnce(300, (index) => replicas[index % 2]!.decide(step));
+    expect(tally(decisions)).toEqual({ allowed: 250, no_matching_rule: 50 });
+    expect(await scripts()).toBeLessThan(300 * 8);
+  });
+
+  test("is in proportion to a batch whose allows are all taken back", async () => {
+    const { replicas, scripts } = await startCounting((resources) => {
+      const write = resources.trail!.write.bind(resources.trail);
+      resources.trail!.write = (event: any) =>
+        event.outcome && event.requestId !== "after" ? Promise.reject(new Error("Full.")) : write(event);
+      return resources;
+    });
+    const { post, decide } = replicas[0]!;
+    const { decisions } = (await post("/decide/batch", { requests: Array(250).fill(step) })).json;
+    expect(tally(decisions)).toEqual({ audit_unavailable: 250 });
+    expect(codeOf(await decide({ ...step, requestId: "after" }))).toBe("allowed");
+    expect(await scripts()).toBeLessThan(250 * 8);
   });
 });

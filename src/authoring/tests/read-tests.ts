@@ -10,7 +10,7 @@ import { readMove } from "./read-move.js";
 const DEFAULT_NOW = Date.parse("2026-01-05T12:00:00Z");
 const DEFAULT_SESSION = "test-session";
 
-type Facts = Omit<Given, "now"> & { now?: number };
+type GivenFacts = Omit<Given, "now"> & { now?: number };
 
 /** The tests of one file. Whatever is wrong with them is reported at its site. */
 export function readTests(
@@ -34,7 +34,7 @@ export function readTests(
   });
 }
 
-function readTest(test: Located<WrittenTest>, given: Facts, names: Names): Omit<PolicyTest, "file"> {
+function readTest(test: Located<WrittenTest>, given: GivenFacts, names: Names): Omit<PolicyTest, "file"> {
   const { name, request } = test.value;
   const steps = stepsOf(test);
   const session = given.session && {
@@ -77,9 +77,9 @@ function stepsOf({ value: test, site }: Located<WrittenTest>): Located<WrittenSt
   return steps.map((value, index) => ({ value, site: site.at("steps", index) }));
 }
 
-function readGiven({ now, ...given }: Given = {}, site: Site, names: Names): Facts {
+function readGiven({ now, ...given }: Given = {}, site: Site, names: Names): GivenFacts {
   const { session, emergencies, checks } = given;
-  const facts: Facts = {
+  const facts: GivenFacts = {
     ...given,
     checks: names.resolveKeys("check", checks, site.at("checks")),
     facts: names.resolveKeys("lookup", given.facts, site.at("facts")),
@@ -100,7 +100,7 @@ function readGiven({ now, ...given }: Given = {}, site: Site, names: Names): Fac
   return facts;
 }
 
-function layOver(under: Facts, over: Facts): Facts {
+function layOver(under: GivenFacts, over: GivenFacts): GivenFacts {
   return {
     ...under,
     ...over,

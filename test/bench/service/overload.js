@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { post, startFailshut } from "./contenders.js";
-import { figure, judge, median, report } from "./figures.js";
+import { post, startFailshut, startRedis } from "./contenders.js";
+import { figure, judge, median, report, withSpread } from "./figures.js";
 import { headOf, isDecided, isTimely, openFlood, socketTo } from "./flood.js";
 import { saturate } from "./load.js";
 
@@ -107,4 +107,29 @@ export async function largeBodies() {
   await attempt("300 uploads that stall at 3 MB", 300, () => upload(server, text, 3e6, sleep(4000)));
   report("one more, afterwards", await upload(server, text));
   await server.stop();
+}
+
+export async function oneSession({ rounds }) {
+  const redis = await startRedis();
+  const policy = `failshut: 1
+actions: {step: {consequence: none}}
+rules: [{id: few, effect: allow, actions: [step], when: session.counts.step < 1000}]`;
+  const flags = ["--redis", redis.url];
+  const replicas = [await startFailshut({ policy, flags }), await startFailshut({ policy, flags })];
+  const results = [];
+  for (let round = 0; round <= rounds; round++) {
+    const requests = [{ subject: { id: "agent" }, action: "step", session: `round-${round}` }];
+    const floods = await Promise.all(replicas.map((replica) => openFlood({ ...replica, requests }, 300)));
+    const lists = await Promise.all(floods.map((flood) => flood.send({ rate: 300_000, seconds: 0.001 })));
+    await Promise.all(floods.map((flood) => flood.close()));
+    results.push(lists.flat());
+  }
+  const undecided = results.map((answers) => 600 - answers.filter(isDecided).filter(isTimely).length);
+  report(
+    "600 calls at once on two replicas, ms",
+    withSpread(results.map((answers) => Math.max(...answers.map(({ ms }) => ms)))),
+  );
+  report("  not decided, just after the start", undecided[0]);
+  judge("  not decided, at worst after that", Math.max(...undecided.slice(1)), { atMost: 0 });
+  await Promise.all([redis, ...replicas].map((server) => server.stop()));
 }
