@@ -18,7 +18,7 @@ export async function* guardStream<Args extends object, Chunk, Substitute>(
   action: StreamAction<Args, Chunk>,
 ): AsyncGenerator<ChunkStep<Chunk>, GuardResult<undefined, Substitute>> {
   const answer = await call.ask();
-  const decision = call.confirm(answer);
+  const decision = call.lastLook(answer);
   if (decision.outcome !== "allow") return call.stop(decision, answer);
 
   const { args, context, holdsResult } = call.handOver(decision);

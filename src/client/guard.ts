@@ -18,7 +18,7 @@ export async function guard<Args extends object, Value, Substitute>(
   isFailure?: (value: Value) => boolean,
 ): Promise<GuardResult<Value, Substitute>> {
   const answer = await call.ask();
-  const decision = call.confirm(answer);
+  const decision = call.lastLook(answer);
   if (decision.outcome !== "allow") return call.stop(decision, answer);
 
   const { args, context, holdsResult } = call.handOver(decision);

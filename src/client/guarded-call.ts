@@ -89,7 +89,7 @@ export class GuardedCall<Args extends object, Substitute> {
   }
 
   /** The last look at the clock and the signal. If it gives an allow, dispatch without awaiting anything. */
-  confirm({ decision, staleAt }: Answer): Decision {
+  lastLook({ decision, staleAt }: Answer): Decision {
     if (decision.outcome !== "allow") return decision;
     if (this.#options.signal?.aborted || this.#gate.transport.stopped) {
       return this.observed(undecided("aborted"));

@@ -21,7 +21,7 @@ export interface Impossible {
 type Row = Record<Mode, Stops | Unaffected | Impossible> & { readonly full?: Stops };
 
 /** The layers that a request passes through, in order, and then those that only hear of its decision. */
-export type Layer =
+export type FailureLayer =
   | "request"
   | "credentials"
   | "policy"
@@ -206,10 +206,10 @@ export const FAILURES = {
     malformed: { unaffected: "A shadow bundle that does not load is logged and counted, and not compared." },
     unavailable: { impossible: "It reads only the facts that were already gathered." },
   },
-} as const satisfies Record<Layer, Row>;
+} as const satisfies Record<FailureLayer, Row>;
 
 /** The layers that can stop a decision. */
-export type StoppingLayer = Exclude<Layer, "observers" | "shadow">;
+export type StoppingLayer = Exclude<FailureLayer, "observers" | "shadow">;
 
 /** The ways in which a layer stops one. */
 export type StoppingMode<L extends StoppingLayer> = {

@@ -41,7 +41,7 @@ const LATE = failed("request", "late");
 const CHANGED = failed("commit", "late", { cause: "an emergency started or ended after the commit" });
 
 /**
- * Puts the decisions of one call on the trail. This is the only place that takes an allow back: if its line was
+ * Puts the decisions of one call on the trail. This is the only place in the engine that takes an allow back: if its line was
  * not written, if an emergency has overtaken it, or if the caller's time is up. What it took is then released.
  */
 export async function writeTrail(parts: Parts, call: Call, decided: readonly Draft[]): Promise<Draft[]> {

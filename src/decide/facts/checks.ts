@@ -31,7 +31,7 @@ function checksSource(afterFloor: boolean): FactSource {
   return {
     layer: "checks",
     afterFloor,
-    readOnce: true,
+    keptOnConflict: true,
     isNeeded: (request) =>
       phaseOf(request).layers.some(({ source, checks }) => checks.some((check) => isOurs(source, check))),
     async read({ checker }, { request, content, known, deadline }) {

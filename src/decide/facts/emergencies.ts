@@ -7,7 +7,7 @@ import { type FactSource, type Reading, unread } from "./source.js";
 export const emergencies: FactSource = {
   layer: "facts",
   afterFloor: false,
-  readOnce: false,
+  keptOnConflict: false,
   isNeeded: (request) => phaseOf(request).emergencies.length > 0,
   read: ({ store }, { request, deadline }) => readEmergencies(store, phaseOf(request).emergencies, deadline),
 };

@@ -77,7 +77,7 @@ async function readAll(
 ): Promise<Gathered | Stop> {
   const results = await Promise.allSettled(
     sources.map(async (source) => {
-      const kept = source.readOnce ? earlier?.readings.get(source) : undefined;
+      const kept = source.keptOnConflict ? earlier?.readings.get(source) : undefined;
       return kept && !kept.cached ? kept : source.read(parts, input);
     }),
   );

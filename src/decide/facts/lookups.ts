@@ -19,7 +19,7 @@ const MODES: Record<LookupFailure, StoppingMode<"lookups">> = {
 export const lookups: FactSource = {
   layer: "lookups",
   afterFloor: true,
-  readOnce: true,
+  keptOnConflict: true,
   isNeeded: (request) => phaseOf(request).layers.some((layer) => layer.lookups.length > 0),
   async read(parts, { request, content, known, deadline, fresh }) {
     const passed = withContent(request, content);

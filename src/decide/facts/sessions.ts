@@ -6,7 +6,7 @@ import { type FactSource, unread } from "./source.js";
 export const sessions: FactSource = {
   layer: "facts",
   afterFloor: false,
-  readOnce: false,
+  keptOnConflict: false,
   isNeeded: (request) =>
     request.sent.session !== undefined && (phaseOf(request).session !== undefined || addsToSession(request)),
   async read({ store, releases }, { request: { sent }, deadline }) {

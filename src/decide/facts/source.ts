@@ -6,14 +6,14 @@ import { failed, type Stop } from "../answer.js";
 import type { Mode, StoppingLayer } from "../failures.js";
 import type { Parts } from "../parts.js";
 
-/** Somewhere that rules get facts from. To add one, write its module and list it in `gather.ts`. */
+/** Somewhere that rules get facts from. docs/architecture.md tells how to add one. */
 export interface FactSource {
   /** The row of the failure table that answers if `read` throws. */
   readonly layer: StoppingLayer;
   /** It sends part of the request elsewhere, so it sees only what the floor has passed. */
   readonly afterFloor: boolean;
-  /** Nothing about it is checked at the commit, so its reading is kept when the request is evaluated again. */
-  readonly readOnce: boolean;
+  /** Nothing about it is checked at the commit, so its reading is kept after a conflict, unless it came from a cache. */
+  readonly keptOnConflict: boolean;
   isNeeded(request: ValidRequest): boolean;
   read(parts: Parts, input: ReadInput): Promise<Reading>;
 }

@@ -7,7 +7,7 @@ const NO_ISSUER = failed("user", "unavailable", { cause: "no user issuer is set"
 export const user: FactSource = {
   layer: "user",
   afterFloor: false,
-  readOnce: true,
+  keptOnConflict: true,
   isNeeded: ({ sent }) => sent.userToken !== undefined,
   async read({ userIssuer }, { request: { sent }, deadline }) {
     if (sent.userToken === undefined) return { facts: {} };
