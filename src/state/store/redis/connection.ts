@@ -8,7 +8,7 @@ import type { Address, Target } from "./target.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_IN_FLIGHT = 10_000;
-const COMMANDS_A_WRITE = 16;
+const COMMANDS_A_WRITE = 32;
 const SILENCE_MS = 2000;
 const LISTEN_EVERY_MS = 250;
 /** A call that had less time than this says nothing about Redis. */
