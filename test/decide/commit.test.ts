@@ -69,11 +69,11 @@ class InterruptedStore extends MemoryStore {
   async remember(kind: string) {
     const [saved] = (await this.page({ list: `${kind}:all`, limit: 1 }, Infinity)).records;
     const { key, body, lists } = saved!;
-    return async () => {
+    return async (edit = (text: string) => text) => {
       const [previous] = (await this.read([key], Infinity)).records;
       const quota = { list: `${kind}:all`, max: Infinity };
       await this.commit(
-        { operations: [{ op: "put", key, previous, body, lists, quota, keepMs: DAY }] },
+        { operations: [{ op: "put", key, previous, body: edit(body), lists, quota, keepMs: DAY }] },
         Infinity,
       );
     };
@@ -112,6 +112,18 @@ describe("between the reading and the commit", () => {
     await decide(inSession("verify"));
     const { id } = (await decide(inSession("wire"))).approval;
     store.beforeReading.approval = () => (store.failovers++, vote("approve", id));
+    expect([await attempt(inSession("wire")), ran]).toEqual(["evaluation_error", []]);
+  });
+
+  test("a grant that was read from another primary than the session is not used", async () => {
+    const { store, attempt, vote, ran, decide } = await start();
+    await decide(inSession("verify"));
+    const { id } = (await decide(inSession("wire"))).approval;
+    store.beforeReading.approval = async () => {
+      store.failovers++;
+      await vote("approve", id);
+      store.beforeCommit = () => store.failovers--;
+    };
     expect([await attempt(inSession("wire")), ran]).toEqual(["evaluation_error", []]);
   });
 
@@ -186,6 +198,16 @@ describe("the label of an action that never ran", () => {
     expect([await attempt(inSession("pay")), ran]).toEqual(["no_matching_rule", ["pay"]]);
   });
 
+  test("stays if a released replica, which counts no labels, added it too", async () => {
+    const { store, attempt, decide, report, ran } = await start();
+    await decide(inSession("browse"));
+    const rewrite = await store.remember("session");
+    await rewrite((body) => JSON.stringify({ ...JSON.parse(body), labelCounts: undefined }));
+    await decide(inSession("browse", { requestId: "r" }));
+    await report("r", "not_started");
+    expect([await attempt(inSession("send")), ran]).toEqual(["denied_by_rule", []]);
+  });
+
   test("is not taken off a later session of the same name", async () => {
     const { store, attempt, decide, report, ran } = await start();
     await decide(inSession("browse", { requestId: "old", runKey: "old" }));
@@ -206,6 +228,19 @@ describe("what is given back", () => {
     await attempt(ask("launch"));
     await report("r", "not_started");
     expect([await attempt(ask("launch")), ran]).toEqual(["approval_required", ["launch"]]);
+  });
+
+  test("is not a use that the store has lost", async () => {
+    const { store, attempt, grant, decide, report } = await start();
+    await grant(ask("launch"));
+    const restore = await store.remember("approval");
+    await decide(ask("launch", undefined, { requestId: "r" }));
+    await restore();
+    await report("r", "not_started");
+    expect([await attempt(ask("launch")), await attempt(ask("launch"))]).toEqual([
+      "approved",
+      "approval_required",
+    ]);
   });
 
   test("is nothing of an earlier allow with the same `requestId`", async () => {
@@ -260,16 +295,18 @@ describe("after a failover", () => {
   });
 });
 
-test("a record in a later format allows nothing", async () => {
+test.each([
+  ["in a later format", () => ({ format: 2 }), "store_unavailable"],
+  ["of another scope in the same slot", ({ scope }) => ({ scope: `${scope}0` }), "store_unavailable"],
+  [
+    "whose grant alone has an earlier stamp",
+    ({ grant }) => ({ grant: { ...grant, stamp: "x" } }),
+    "approval_required",
+  ],
+])("an approval %s allows nothing", async (_what, change: (record: any) => object, code) => {
   const { store, attempt, grant, ran } = await start();
   await grant(ask("launch"));
-  const [previous] = (await store.page({ list: "approval:all", limit: 1 }, Infinity)).records;
-  const { key, lists } = previous!;
-  const body = previous!.body.replace('"format":1', '"format":2');
-  const quota = { list: "approval:all", max: 1 };
-  await store.commit(
-    { operations: [{ op: "put", key, previous, body, lists, quota, keepMs: DAY }] },
-    Infinity,
-  );
-  expect([await attempt(ask("launch")), ran]).toEqual(["store_unavailable", []]);
+  const rewrite = await store.remember("approval");
+  await rewrite((body) => JSON.stringify({ ...JSON.parse(body), ...change(JSON.parse(body)) }));
+  expect([await attempt(ask("launch")), ran]).toEqual([code, []]);
 });

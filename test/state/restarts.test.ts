@@ -11,10 +11,12 @@ import { ownRedis, stoppedAfterTest } from "./store/fixtures.js";
 
 const policy = `
 failshut: 1
-actions: {launch: {}, browse: {labels: [untrusted]}, send: {}}
+actions: {launch: {}, browse: {labels: [untrusted]}, send: {}, pay: {}}
+emergencies: {freeze: {roles: [admin], actions: [pay], maxDuration: 1h}}
 rules:
   - {id: open, effect: allow, actions: ["*"]}
   - {id: reviewed, effect: require_approval, actions: [launch]}
+  - {id: frozen, effect: deny, actions: [pay], when: emergency("freeze")}
   - {id: tainted, effect: deny, actions: [send], when: '"untrusted" in session.labels'}
 `;
 const admin = { as: "admin" };
@@ -99,6 +101,15 @@ describe.skipIf(!hasRedis)("over a restart of Redis", { timeout: 60_000 }, () =>
     expect((await gate.store("resume", { force: true })).status).toBe(409);
     expect([await gate.outcomes(), gate.launches]).toEqual([VOID, 1]);
     await expect.poll(gate.changes).toEqual(["held", "stamp_lost"]);
+  });
+
+  test("during a hold, a run can be reported and a kill switch started", async () => {
+    const gate = await startGate((await ownRedis()).url, { prepare: false });
+    await gate.decide(ask("pay", {}, { runKey: "k", requestId: "r" }));
+    await gate.hold();
+    expect((await gate.post("/runs/report", { requestId: "r", status: "completed" })).status).toBe(200);
+    expect((await gate.post("/emergencies/freeze/start", { reason: "Fraud" }, admin)).status).toBe(200);
+    expect(codeOf(await gate.decide(ask("pay")))).toBe("denied_by_rule");
   });
 
   test("a backup that was made during a hold cannot be resumed a second time", async () => {
