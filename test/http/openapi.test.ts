@@ -5,6 +5,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { MemoryStore } from "../../src/state/store/memory-store.js";
 import { ask } from "../support/requests.js";
 import { startService } from "../support/service.js";
 
@@ -37,9 +38,20 @@ test("openapi.yaml passes Redocly's recommended rules", async () => {
   expect(JSON.parse(stdout).problems).toEqual([]);
 });
 
+/** Only a store that names its server can be held. */
+class ServerStore extends MemoryStore {
+  override async read(keys: readonly string[], deadline: number) {
+    return { ...(await super.read(keys, deadline)), server: "one" };
+  }
+}
+
 test("real replies of every route, granted and refused, are as openapi.yaml says", async () => {
   const credentials = { admin: ["admin", "reviewer", "monitor"], bot: ["caller"] };
-  const service = await startService({ policies: "store", credentials });
+  const service = await startService({
+    policies: "store",
+    credentials,
+    adapt: (resources) => ({ ...resources, store: new ServerStore() }),
+  });
   const ajv = new Ajv2020({ strict: false });
   addFormats(ajv);
   const schemas = new Map<string, object>();
@@ -94,6 +106,9 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
   }
   await call("post /emergencies/{name}/start", { id: "freeze", body: { reason: "Drill" } });
   await call("post /emergencies/{name}/end", { id: "freeze" });
+  await call("post /store/hold", { body: { reason: "Drill" } });
+  await call("post /store/resume");
+  await call("post /store/recover", { body: { stamp: "0".repeat(40), reason: "Drill" } });
 
   const forwarded = { "x-forwarded-method": "GET", "x-forwarded-host": "shop", "x-forwarded-uri": "/" };
   await call("get /forward-auth", { as: "bot", headers: { ...forwarded, "failshut-subject": "bot" } });

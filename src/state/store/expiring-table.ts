@@ -88,7 +88,7 @@ export class ExpiringTable<Entry extends Row> {
 }
 
 /** A sorted set kept in short arrays, so that a change moves few items however many there are. */
-class SortedList<Item extends Position> {
+export class SortedList<Item extends Position> {
   readonly #chunks: Item[][] = [];
   #size = 0;
 

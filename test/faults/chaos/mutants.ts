@@ -6,7 +6,11 @@ export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] =
   {
     without: "the stamp",
     edits: [
-      { file: "state/store/redis/lua/shared.lua", find: /return redis\.sha1hex\(.*\)/, put: "return 'same'" },
+      {
+        file: "state/store/redis/lua/shared.lua",
+        find: /return redis\.sha1hex\(infoField.*\)/,
+        put: "return 'same'",
+      },
     ],
     breaches: ["grant overused"],
   },

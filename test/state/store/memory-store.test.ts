@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { SortedList } from "../../../src/state/store/expiring-table.js";
 import { MemoryStore } from "../../../src/state/store/memory-store.js";
-import { type Position, SortedList } from "../../../src/state/store/sorted-list.js";
+import type { Position } from "../../../src/state/store/paging.js";
 import { until } from "../../support/redis.js";
 import { charge, commit, committed, get, HOUR, MINUTE, put, removal, stampOf, statusOf } from "./fixtures.js";
 
