@@ -563,7 +563,7 @@ paths:
   /approvals:
     get:
       operationId: listApprovals
-      summary: List approvals, those that last longest first
+      summary: List or search approvals, by default those that last longest first
       description: Needs the role `reviewer`.
       tags:
         - Approvals
@@ -582,6 +582,37 @@ paths:
               - cancelled
               - expired
               - used
+        - name: action
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+        - name: subject
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+            description: The subject's whole id.
+        - name: q
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+            description: Text anywhere in what is shown, in any case.
+        - name: mine
+          in: query
+          schema:
+            description: Only the pending ones that still need a vote which the asker can give.
+            type: boolean
+        - name: order
+          in: query
+          schema:
+            description: Those that end soonest come first.
+            const: expiring
+            type: string
         - name: limit
           in: query
           schema:
@@ -718,7 +749,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: "#/components/schemas/Remark"
+              $ref: "#/components/schemas/Rejection"
       responses:
         "200":
           description: Understood.
@@ -861,7 +892,7 @@ paths:
   /runs:
     get:
       operationId: listRuns
-      summary: List runs
+      summary: List or search runs
       description: Needs the role `admin`.
       tags:
         - Runs
@@ -888,6 +919,26 @@ paths:
           schema:
             description: Whether a report contradicts how it was settled.
             type: boolean
+        - name: action
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+        - name: subject
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+            description: The subject's whole id.
+        - name: q
+          in: query
+          schema:
+            minLength: 1
+            maxLength: 512
+            type: string
+            description: Text anywhere in what is shown, in any case.
         - name: limit
           in: query
           schema:
@@ -1919,6 +1970,7 @@ components:
           description: "By lookup: what the service itself had fetched at `createdAt`. It is fetched again when a grant
             is used."
         requirements:
+          description: Every one of them must be met.
           type: array
           items:
             $ref: "#/components/schemas/Requirement"
@@ -1935,6 +1987,7 @@ components:
         grantForMs:
           type: integer
         votes:
+          description: Those that count, or did when the approval ended.
           type: array
           items:
             type: object
@@ -1950,6 +2003,37 @@ components:
               comment:
                 maxLength: 2000
                 type: string
+              lapsesAt:
+                description: When it stops counting, if that is before `expiresAt`.
+                type: string
+        lapsedVotes:
+          description: Those that were cast, and no longer count.
+          type: array
+          items:
+            type: object
+            required:
+              - by
+              - at
+              - why
+            properties:
+              by:
+                type: string
+              at:
+                description: RFC 3339
+                type: string
+              comment:
+                maxLength: 2000
+                type: string
+              why:
+                $ref: "#/components/schemas/Lapse"
+        voided:
+          description: It had been approved, and is pending again.
+          type: object
+          required:
+            - why
+          properties:
+            why:
+              $ref: "#/components/schemas/Lapse"
         ended:
           type: object
           required:
@@ -1964,15 +2048,87 @@ components:
             comment:
               maxLength: 2000
               type: string
+            message:
+              maxLength: 2000
+              type: string
+              description: For the caller, which gets it as `reason.message` and may show it to a model.
+        previous:
+          description: What became of the approval that the same request had before this one.
+          type: object
+          required:
+            - id
+            - status
+            - at
+          properties:
+            id:
+              type: string
+            status:
+              type: string
+              enum:
+                - pending
+                - approved
+                - rejected
+                - revoked
+                - cancelled
+                - expired
+                - used
+            at:
+              description: When it was last used, was ended, or expired.
+              type: string
+            by:
+              description: Who ended it.
+              type: string
+    ApprovalFilter:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+            - pending
+            - approved
+            - rejected
+            - revoked
+            - cancelled
+            - expired
+            - used
+        action:
+          minLength: 1
+          maxLength: 512
+          type: string
+        subject:
+          minLength: 1
+          maxLength: 512
+          type: string
+          description: The subject's whole id.
+        q:
+          minLength: 1
+          maxLength: 512
+          type: string
+          description: Text anywhere in what is shown, in any case.
+        mine:
+          description: Only the pending ones that still need a vote which the asker can give.
+          type: boolean
+        order:
+          description: Those that end soonest come first.
+          const: expiring
+          type: string
     ApprovalPage:
       type: object
       required:
         - approvals
+        - total
       properties:
         approvals:
           type: array
           items:
             $ref: "#/components/schemas/Approval"
+        total:
+          description: How many match, on all pages together.
+          type: integer
+        partial:
+          description: The search or the count was cut short, so there may be more than `total`. `next` goes on.
+          const: true
+          type: boolean
         next:
           description: Pass it as `after` for the next page.
           type: string
@@ -2526,6 +2682,11 @@ components:
                 type: number
               windowMs:
                 type: integer
+        runFields:
+          additionalProperties: true
+          type: object
+          properties: {}
+          description: What a run would keep of the arguments.
         redactedBy:
           description: The checks whose findings are removed.
           type: array
@@ -2650,6 +2811,13 @@ components:
                 type: string
               use:
                 type: string
+    Lapse:
+      type: string
+      enum:
+        - store_restarted
+        - token_expired
+        - role_lost
+      description: Why a vote no longer counts.
     Liveness:
       type: object
       required:
@@ -2835,6 +3003,17 @@ components:
         policy:
           description: False until a published version is activated.
           type: boolean
+    Rejection:
+      additionalProperties: false
+      type: object
+      properties:
+        comment:
+          maxLength: 2000
+          type: string
+        message:
+          maxLength: 2000
+          type: string
+          description: For the caller, which gets it as `reason.message` and may show it to a model.
     Release:
       type: object
       properties:
@@ -2924,8 +3103,13 @@ components:
         quorum:
           type: integer
         votes:
-          description: How many of the votes count for this rule now.
+          description: How many votes count for this rule, or did when the approval ended. It can exceed `quorum`.
           type: integer
+        voters:
+          description: Whose votes those are.
+          type: array
+          items:
+            type: string
         scope:
           description: Stands in for the args. Without it, a grant covers exactly these args.
           type: array
@@ -3147,6 +3331,11 @@ components:
           type: string
         runKey:
           type: string
+        fields:
+          additionalProperties: true
+          type: object
+          properties: {}
+          description: The arguments that the action's `runFields` name, as reviewers would see them. A long one is cut.
         startedAt:
           description: RFC 3339
           type: string
@@ -3175,15 +3364,54 @@ components:
             at:
               description: RFC 3339
               type: string
+    RunFilter:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+            - running
+            - completed
+            - failed
+            - outcome_unknown
+        session:
+          minLength: 1
+          maxLength: 512
+          type: string
+        disputed:
+          description: Whether a report contradicts how it was settled.
+          type: boolean
+        action:
+          minLength: 1
+          maxLength: 512
+          type: string
+        subject:
+          minLength: 1
+          maxLength: 512
+          type: string
+          description: The subject's whole id.
+        q:
+          minLength: 1
+          maxLength: 512
+          type: string
+          description: Text anywhere in what is shown, in any case.
     RunPage:
       type: object
       required:
         - runs
+        - total
       properties:
         runs:
           type: array
           items:
             $ref: "#/components/schemas/Run"
+        total:
+          description: How many match, on all pages together.
+          type: integer
+        partial:
+          description: The search or the count was cut short, so there may be more than `total`. `next` goes on.
+          const: true
+          type: boolean
         next:
           description: Pass it as `after` for the next page.
           type: string

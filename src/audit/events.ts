@@ -73,6 +73,9 @@ export interface VoteEvent {
   readonly grant: string | undefined;
   readonly uses: number | undefined;
   readonly ageMs: number;
+  readonly comment?: string | undefined;
+  /** What a rejection tells the caller. */
+  readonly message?: string | undefined;
 }
 
 export interface RunEvent {
@@ -87,6 +90,7 @@ export interface RunEvent {
   readonly decision: string | undefined;
   readonly requestId: string | undefined;
   readonly run: string | undefined;
+  readonly comment?: string | undefined;
 }
 
 export interface PolicyEvent {

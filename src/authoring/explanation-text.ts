@@ -48,7 +48,7 @@ function oneLine(source: string, max: number): string {
 
 function notesOn(explanation: Explanation): [label: string, text: string][] {
   const { decidedBy, cause, checks, facts = [], user, degraded, session, emergencies } = explanation;
-  const { approvals, charges, redactedBy, obligations, permit } = explanation;
+  const { approvals, charges, runFields, redactedBy, obligations, permit } = explanation;
   const notes = {
     "Decided by": [decidedBy.join(", ")],
     Cause: [cause ?? ""],
@@ -66,6 +66,7 @@ function notesOn(explanation: Explanation): [label: string, text: string][] {
       const charged = amount > max ? "more than all" : amount;
       return `${limit}: ${charged} of ${max} in ${formatDuration(windowMs)}`;
     }),
+    "Run keeps": runFields ? [JSON.stringify(runFields)] : [],
     "Redacted by": [redactedBy.join(", ")],
     Obligation: obligations.map((obligation) => JSON.stringify(obligation)),
     Permit: permit ? [`for ${permit.audience}, with args digest ${permit.argsDigest}`] : [],

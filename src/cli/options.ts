@@ -99,7 +99,23 @@ export function serverCommand(parent: Command, usage: string, description: strin
   return talksToServer(command).option("--json", "print the answer as JSON");
 }
 
-export function limitOption(): Option {
+/** Adds what a list can be narrowed by. */
+export function searchable(command: Command): Command {
+  return command
+    .option("--action <name>", "only those of this action")
+    .option("--subject <id>", "only those of this subject")
+    .option("-q, --search <text>", "only those that show this text anywhere")
+    .addOption(limitOption());
+}
+
+export interface SearchFlags extends ServerFlags {
+  readonly action?: string;
+  readonly subject?: string;
+  readonly search?: string;
+  readonly limit: number;
+}
+
+function limitOption(): Option {
   return new Option("--limit <number>", "the most to list").argParser(wholeNumber(1, 1_000_000)).default(100);
 }
 

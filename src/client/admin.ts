@@ -1,9 +1,15 @@
-import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
-import { type ApprovalStatus, MAX_TIMEOUT_MS, type RunStatus } from "../protocol/constants.js";
+import type {
+  Approval,
+  ApprovalFilter,
+  ApprovalPage,
+  ApprovalState,
+  Rejection,
+} from "../protocol/approval.js";
+import { MAX_TIMEOUT_MS } from "../protocol/constants.js";
 import type { EmergencyEnd, EmergencyList, EmergencyStart, EmergencyState } from "../protocol/emergency.js";
 import type { ExplainRequest, Explanation } from "../protocol/explanation.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
-import type { Resolution, Run, RunPage } from "../protocol/run.js";
+import type { Resolution, Run, RunFilter, RunPage } from "../protocol/run.js";
 import type {
   ResumedStore,
   SessionRecovery,
@@ -50,18 +56,17 @@ export class AdminError extends Error {
 /** What reviewers and admins do. Each function rejects with an `AdminError`. */
 export interface AdminClient {
   approvals: {
-    list(options?: PageOptions & { status?: ApprovalStatus }): Promise<ApprovalPage>;
+    list(options?: PageOptions & ApprovalFilter): Promise<ApprovalPage>;
     /** A caller gets only the state of its own. */
     get(id: string): Promise<Approval | ApprovalState>;
     approve(id: string, comment?: string): Promise<Approval>;
-    reject(id: string, comment?: string): Promise<Approval>;
+    /** The caller gets `message`, and never `comment`. */
+    reject(id: string, comment?: string, options?: Pick<Rejection, "message">): Promise<Approval>;
     revoke(id: string, comment?: string): Promise<Approval>;
     cancel(id: string, comment?: string): Promise<Approval | ApprovalState>;
   };
   runs: {
-    list(
-      options?: PageOptions & { status?: RunStatus; session?: string; disputed?: boolean },
-    ): Promise<RunPage>;
+    list(options?: PageOptions & RunFilter): Promise<RunPage>;
     get(id: string): Promise<Run>;
     resolve(id: string, resolution: Resolution): Promise<Run>;
   };
@@ -116,7 +121,7 @@ export function createAdminClient(options: AdminOptions = {}): AdminClient {
       list: (query) => get("/approvals", query),
       get: (id) => get(`/approvals/${part(id)}`),
       approve: (id, comment) => post(`/approvals/${part(id)}/approve`, { comment }),
-      reject: (id, comment) => post(`/approvals/${part(id)}/reject`, { comment }),
+      reject: (id, comment, given) => post(`/approvals/${part(id)}/reject`, { comment, ...given }),
       revoke: (id, comment) => post(`/approvals/${part(id)}/revoke`, { comment }),
       cancel: (id, comment) => post(`/approvals/${part(id)}/cancel`, { comment }),
     },

@@ -179,7 +179,8 @@ async function holdBack(
   if (result.status !== "committed") return notCommitted(result);
   const rules = merged(passed, "rules");
   const { approval } = standing;
-  if (standing.status === "rejected") return denied("approval_rejected", { rules, approval });
+  if (standing.status === "rejected")
+    return denied("approval_rejected", { rules, approval }, { message: standing.message });
 
   const degraded = merged(passed, "degraded");
   return {

@@ -9,6 +9,7 @@ import {
   phaseOf,
   planOf,
   ruleValues,
+  runFieldsOf,
   type SessionFacts,
   type ValidRequest,
 } from "../rules/index.js";
@@ -105,6 +106,7 @@ function passedOn(passed: Passed): Findings {
       max: max / 1e6,
       windowMs,
     })),
+    runFields: final.request.result === undefined ? runFieldsOf(final.request) : undefined,
     redactedBy: original.verdict.redact.map(({ id }) => id),
     obligations: unsupported ? [] : obligations,
     permit: audience === undefined ? undefined : { audience, argsDigest: argsDigestOf(sent, obligations) },

@@ -4,16 +4,22 @@ import { type Client, clientOver } from "../client/client.js";
 import { type ClientOptions, readSharedOptions } from "../client/options.js";
 import { localCall, phaseIn } from "../decide/index.js";
 import { actingAs, LOCAL_ADMIN, LOCAL_CALLER, membersOf, newToken, rosterOf } from "../identity/index.js";
-import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
+import type {
+  Approval,
+  ApprovalFilter,
+  ApprovalPage,
+  ApprovalState,
+  Rejection,
+} from "../protocol/approval.js";
 import { conformTo } from "../protocol/conform.js";
-import { type ApprovalStatus, isTeamName, type RunStatus, TEAM_NAME_RULE } from "../protocol/constants.js";
+import { isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { EmergencyStart, type EmergencyState } from "../protocol/emergency.js";
 import { ExplainRequest, type Explanation } from "../protocol/explanation.js";
 import { describeFault } from "../protocol/fault.js";
 import { Refusal } from "../protocol/refusal.js";
-import { Resolution, type Run, type RunPage } from "../protocol/run.js";
+import { Resolution, type Run, type RunFilter, type RunPage } from "../protocol/run.js";
 import type { KeySet } from "../protocol/service.js";
-import type { Store } from "../state/index.js";
+import type { Paging, Store } from "../state/index.js";
 import { EmbeddedTransport } from "./embedded.js";
 import { Engine } from "./engine.js";
 import { type CatalogSettings, openCatalog } from "./open-catalog.js";
@@ -39,17 +45,16 @@ export interface EngineOptions
 /** A client whose service is in this process. The functions that it adds act as the admin, and reject with the cause. */
 export interface EmbeddedEngine extends Client {
   approvals: {
-    list(options?: { status?: ApprovalStatus; limit?: number; after?: string }): Promise<ApprovalPage>;
+    list(options?: ApprovalFilter & Partial<Paging>): Promise<ApprovalPage>;
     approve(id: string, comment?: string): Promise<Approval | ApprovalState>;
-    reject(id: string, comment?: string): Promise<Approval | ApprovalState>;
+    reject(
+      id: string,
+      comment?: string,
+      options?: Pick<Rejection, "message">,
+    ): Promise<Approval | ApprovalState>;
   };
   runs: {
-    list(options?: {
-      status?: RunStatus;
-      session?: string;
-      limit?: number;
-      after?: string;
-    }): Promise<RunPage>;
+    list(options?: RunFilter & Partial<Paging>): Promise<RunPage>;
     resolve(id: string, resolution: Resolution): Promise<Run>;
   };
   emergencies: {
@@ -153,10 +158,10 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
   async function vote(
     kind: "approve" | "reject",
     id: string,
-    comment?: string,
+    remark: Rejection,
   ): Promise<Approval | ApprovalState> {
     if (!directory.open) throw new Refusal("forbidden", "With credentials, reviewers vote through a server.");
-    return engine.approvals.vote(id, { vote: kind, by: LOCAL_ADMIN, comment });
+    return engine.approvals.vote(id, { ...remark, vote: kind, by: LOCAL_ADMIN });
   }
 
   async function close(): Promise<void> {
@@ -170,13 +175,13 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
   return {
     ...client,
     approvals: {
-      list: ({ status, limit = 50, after } = {}) => engine.approvals.list(status, { limit, after }),
-      approve: (id, comment) => vote("approve", id, comment),
-      reject: (id, comment) => vote("reject", id, comment),
+      list: ({ limit = 50, after, ...filter } = {}) =>
+        engine.approvals.list(filter, LOCAL_ADMIN, { limit, after }),
+      approve: (id, comment) => vote("approve", id, { comment }),
+      reject: (id, comment, given) => vote("reject", id, { comment, ...given }),
     },
     runs: {
-      list: ({ status, session, limit = 50, after } = {}) =>
-        engine.runs.list({ status, session }, { limit, after }),
+      list: ({ limit = 50, after, ...filter } = {}) => engine.runs.list(filter, { limit, after }),
       resolve: async (id, resolution) => engine.runs.resolve(id, LOCAL_ADMIN, asResolution(resolution)),
     },
     emergencies: {

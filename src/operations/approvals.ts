@@ -3,8 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { VoteEvent } from "../audit/events.js";
 import type { Journal } from "../audit/journal.js";
 import type { Principal } from "../identity/index.js";
-import type { Approval, ApprovalPage, ApprovalState } from "../protocol/approval.js";
-import type { ApprovalStatus } from "../protocol/constants.js";
+import type { Approval, ApprovalFilter, ApprovalPage, ApprovalState } from "../protocol/approval.js";
 import {
   type ApprovalRecords,
   type Ballot,
@@ -29,9 +28,9 @@ export class Approvals {
     this.journal = journal;
   }
 
-  async list(status: ApprovalStatus | undefined, paging: Paging): Promise<ApprovalPage> {
-    const { items, next } = await this.records.list(status, paging, operationDeadline());
-    return { approvals: items, next };
+  async list(filter: ApprovalFilter, viewer: Principal, paging: Paging): Promise<ApprovalPage> {
+    const { items, ...page } = await this.records.list(filter, viewer, paging, operationDeadline());
+    return { approvals: items, ...page };
   }
 
   /** Answers as soon as the approval is not pending, or after `waitMs`, or when `giveUp` says so. */
@@ -93,7 +92,7 @@ function stateOf({ id, status, expiresAt }: Approval): ApprovalState {
   return { id, status, expiresAt };
 }
 
-function eventOf({ vote, by }: Ballot, { approval, grant, ageMs }: Voted): VoteEvent {
+function eventOf({ vote, by, comment, message }: Ballot, { approval, grant, ageMs }: Voted): VoteEvent {
   const { id, action, subject, status, uses, used } = approval;
   return {
     event: "vote",
@@ -107,5 +106,7 @@ function eventOf({ vote, by }: Ballot, { approval, grant, ageMs }: Voted): VoteE
     grant,
     uses: grant === undefined ? undefined : uses - used,
     ageMs,
+    comment,
+    message,
   };
 }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Journal } from "../audit/journal.js";
 import type { Principal } from "../identity/index.js";
 import { Refusal } from "../protocol/refusal.js";
-import type { Resolution, Run, RunPage, RunReport, RunReportReply } from "../protocol/run.js";
-import type { Paging, Receipts, RunFilter, RunRecords } from "../state/index.js";
+import type { Resolution, Run, RunFilter, RunPage, RunReport, RunReportReply } from "../protocol/run.js";
+import type { Paging, Receipts, RunRecords } from "../state/index.js";
 import { operationDeadline, recordAfter, recordFirst } from "./record.js";
 
 /** Takes callers' reports of what ran, and admins' word on what no one reported. */
@@ -51,12 +51,12 @@ export class Runs {
   }
 
   async list(filter: RunFilter, paging: Paging): Promise<RunPage> {
-    const { items, next } = await this.records.list(filter, paging, operationDeadline());
-    return { runs: items, next };
+    const { items, ...page } = await this.records.list(filter, paging, operationDeadline());
+    return { runs: items, ...page };
   }
 
   resolve(run: string, { id: by }: Principal, resolution: Resolution): Promise<Run> {
-    const { status } = resolution;
+    const { status, comment } = resolution;
     return recordFirst(this.journal, (record, deadline) =>
       this.records.resolve(run, { ...resolution, by }, deadline, ({ decision }) =>
         record({
@@ -68,6 +68,7 @@ export class Runs {
           decision,
           requestId: undefined,
           run,
+          comment,
         }),
       ),
     );

@@ -68,6 +68,10 @@ const Action = Keys("an action", {
   args: may(JsonSchema, "A JSON Schema for the arguments. Without one, the action takes none."),
   labels: may(Type.Array(Name), "What an allow adds to `session.labels`."),
   runTimeout: may(Duration, "When an unreported run becomes `outcome_unknown`. Defaults to 5m."),
+  runFields: may(
+    Type.Array(Name, { maxItems: 16 }),
+    "The arguments that a run keeps, so that an admin can look it up elsewhere.",
+  ),
 });
 
 const Approval = Keys("an approval", {

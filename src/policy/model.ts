@@ -46,6 +46,8 @@ export interface Action {
   readonly description: string | undefined;
   readonly consequence: Consequence;
   readonly runTimeoutMs: number;
+  /** The arguments that its runs keep. */
+  readonly runFields: readonly string[];
   readonly args: ArgumentSchema;
   readonly request: Phase;
   /** Present when a rule with `phase: result` covers this action. */

@@ -2,7 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { APPROVAL_STATUSES } from "./constants.js";
 import type { JsonObject } from "./json.js";
 import { Resource, Subject } from "./request.js";
-import { AnyJson, AnyObject, Closed, Comment, Cursor, OneOf, Timestamp } from "./schema.js";
+import { AnyJson, AnyObject, Closed, Comment, OneOf, PageFields, SearchFields, Timestamp } from "./schema.js";
 
 export const ApprovalState = Type.Object(
   { id: Type.String(), status: OneOf(APPROVAL_STATUSES), expiresAt: Timestamp },
@@ -11,6 +11,21 @@ export const ApprovalState = Type.Object(
 export type ApprovalState = Static<typeof ApprovalState>;
 
 const Signature = Type.Object({ by: Type.String(), at: Timestamp, comment: Type.Optional(Comment) });
+
+const Message = Type.String({
+  ...Comment,
+  description: "For the caller, which gets it as `reason.message` and may show it to a model.",
+});
+
+export const Lapse = Type.Union(
+  [
+    Type.Literal("store_restarted", { description: "The store restarted or failed over after the vote." }),
+    Type.Literal("token_expired", { description: "The reviewer's sign-in ran out." }),
+    Type.Literal("role_lost", { description: "The reviewer was removed, or no longer has the role." }),
+  ],
+  { description: "Why a vote no longer counts." },
+);
+export type Lapse = Static<typeof Lapse>;
 
 export const Requirement = Type.Object({
   rule: Type.String(),
@@ -22,7 +37,11 @@ export const Requirement = Type.Object({
     Type.Array(Type.String(), { description: "Only these people's votes count for this rule." }),
   ),
   quorum: Type.Integer(),
-  votes: Type.Integer({ description: "How many of the votes count for this rule now." }),
+  votes: Type.Integer({
+    description:
+      "How many votes count for this rule, or did when the approval ended. It can exceed `quorum`.",
+  }),
+  voters: Type.Optional(Type.Array(Type.String(), { description: "Whose votes those are." })),
   scope: Type.Optional(
     Type.Array(Type.Object({ expression: Type.String(), value: AnyJson }), {
       description: "Stands in for the args. Without it, a grant covers exactly these args.",
@@ -52,20 +71,60 @@ export const Approval = Type.Object({
         "By lookup: what the service itself had fetched at `createdAt`. It is fetched again when a grant is used.",
     }),
   ),
-  requirements: Type.Array(Requirement),
+  requirements: Type.Array(Requirement, { description: "Every one of them must be met." }),
   excluded: Type.Array(Type.String(), {
     description: "Who may not approve, except for a requirement whose `by` names them.",
   }),
   uses: Type.Integer({ description: "How often a grant lets the action run." }),
   used: Type.Integer(),
   grantForMs: Type.Integer(),
-  votes: Type.Array(Signature),
-  ended: Type.Optional(Signature),
+  votes: Type.Array(
+    Type.Object({
+      ...Signature.properties,
+      lapsesAt: Type.Optional(
+        Type.String({ description: "When it stops counting, if that is before `expiresAt`." }),
+      ),
+    }),
+    { description: "Those that count, or did when the approval ended." },
+  ),
+  lapsedVotes: Type.Optional(
+    Type.Array(Type.Object({ ...Signature.properties, why: Lapse }), {
+      description: "Those that were cast, and no longer count.",
+    }),
+  ),
+  voided: Type.Optional(
+    Type.Object({ why: Lapse }, { description: "It had been approved, and is pending again." }),
+  ),
+  ended: Type.Optional(Type.Object({ ...Signature.properties, message: Type.Optional(Message) })),
+  previous: Type.Optional(
+    Type.Object(
+      {
+        id: Type.String(),
+        status: OneOf(APPROVAL_STATUSES),
+        at: Type.String({ description: "When it was last used, was ended, or expired." }),
+        by: Type.Optional(Type.String({ description: "Who ended it." })),
+      },
+      { description: "What became of the approval that the same request had before this one." },
+    ),
+  ),
 });
 export type Approval = Static<typeof Approval>;
 
-export const ApprovalPage = Type.Object({ approvals: Type.Array(Approval), next: Type.Optional(Cursor) });
+export const ApprovalFilter = Type.Object({
+  status: Type.Optional(OneOf(APPROVAL_STATUSES)),
+  ...SearchFields,
+  mine: Type.Optional(
+    Type.Boolean({ description: "Only the pending ones that still need a vote which the asker can give." }),
+  ),
+  order: Type.Optional(Type.Literal("expiring", { description: "Those that end soonest come first." })),
+});
+export type ApprovalFilter = Static<typeof ApprovalFilter>;
+
+export const ApprovalPage = Type.Object({ approvals: Type.Array(Approval), ...PageFields });
 export type ApprovalPage = Static<typeof ApprovalPage>;
 
 export const Remark = Closed({ comment: Type.Optional(Comment) });
 export type Remark = Static<typeof Remark>;
+
+export const Rejection = Closed({ ...Remark.properties, message: Type.Optional(Message) });
+export type Rejection = Static<typeof Rejection>;

@@ -1,5 +1,6 @@
 import { type Static, type TArray, type TString, Type } from "@sinclair/typebox";
 import { Obligation } from "./decision.js";
+import type { JsonObject } from "./json.js";
 import { DecisionRequest } from "./request.js";
 import { AnyJson, AnyObject, Closed, Name, OneOf } from "./schema.js";
 
@@ -104,6 +105,9 @@ export const Explanation = Type.Object({
       windowMs: Type.Integer(),
     }),
     { description: "What an allow would be charged. The room left in a window is not looked up." },
+  ),
+  runFields: Type.Optional(
+    Type.Unsafe<JsonObject>({ ...AnyObject, description: "What a run would keep of the arguments." }),
   ),
   redactedBy: Names("The checks whose findings are removed."),
   obligations: Type.Array(Obligation, { description: "What an allow would carry." }),

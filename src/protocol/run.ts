@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { REPORTED_STATUSES, RUN_STATUSES } from "./constants.js";
-import { Closed, Comment, Cursor, Name, OneOf, Timestamp } from "./schema.js";
+import type { JsonObject } from "./json.js";
+import { AnyObject, Closed, Comment, Name, OneOf, PageFields, SearchFields, Timestamp } from "./schema.js";
 
 export const Run = Type.Object({
   id: Type.String(),
@@ -14,6 +15,13 @@ export const Run = Type.Object({
   ),
   session: Type.Optional(Type.String()),
   runKey: Type.String(),
+  fields: Type.Optional(
+    Type.Unsafe<JsonObject>({
+      ...AnyObject,
+      description:
+        "The arguments that the action's `runFields` name, as reviewers would see them. A long one is cut.",
+    }),
+  ),
   startedAt: Timestamp,
   settledAt: Type.Optional(Timestamp),
   resolvedBy: Type.Optional(Type.String()),
@@ -27,7 +35,15 @@ export const Run = Type.Object({
 });
 export type Run = Static<typeof Run>;
 
-export const RunPage = Type.Object({ runs: Type.Array(Run), next: Type.Optional(Cursor) });
+export const RunFilter = Type.Object({
+  status: Type.Optional(OneOf(RUN_STATUSES)),
+  session: Type.Optional(Name),
+  disputed: Type.Optional(Type.Boolean({ description: "Whether a report contradicts how it was settled." })),
+  ...SearchFields,
+});
+export type RunFilter = Static<typeof RunFilter>;
+
+export const RunPage = Type.Object({ runs: Type.Array(Run), ...PageFields });
 export type RunPage = Static<typeof RunPage>;
 
 export const RunReport = Closed({ requestId: Name, status: OneOf(REPORTED_STATUSES) });

@@ -30,4 +30,22 @@ export const AnyObject = Type.Unsafe<JsonObject>(Type.Object({}, { additionalPro
 export const Name = Type.String({ minLength: 1, maxLength: 512 });
 export const Timestamp = Type.String({ description: "RFC 3339" });
 export const Comment = Type.String({ maxLength: 2000 });
-export const Cursor = Type.String({ description: "Pass it as `after` for the next page." });
+
+/** What every page of a list says besides its items. */
+export const PageFields = {
+  total: Type.Integer({ description: "How many match, on all pages together." }),
+  partial: Type.Optional(
+    Type.Literal(true, {
+      description:
+        "The search or the count was cut short, so there may be more than `total`. `next` goes on.",
+    }),
+  ),
+  next: Type.Optional(Type.String({ description: "Pass it as `after` for the next page." })),
+};
+
+/** What every list can be narrowed by. */
+export const SearchFields = {
+  action: Type.Optional(Name),
+  subject: Type.Optional(Type.String({ ...Name, description: "The subject's whole id." })),
+  q: Type.Optional(Type.String({ ...Name, description: "Text anywhere in what is shown, in any case." })),
+};

@@ -1,3 +1,5 @@
+import type { Lapse } from "./approval.js";
+
 /** Who cast a vote, as plain JSON, with enough to ask later whether they still hold their roles. */
 export type Voter = {
   readonly id: string;
@@ -23,3 +25,10 @@ export function whoIsAsked(
   if (by === undefined) return either(roles) || "any reviewer";
   return `${either(by) || "no one"}${roles.length > 0 ? `, with the role ${either(roles)}` : ""}`;
 }
+
+/** Why a vote no longer counts, in words. */
+export const LAPSES: Readonly<Record<Lapse, string>> = {
+  store_restarted: "the store restarted or failed over",
+  token_expired: "the reviewer's sign-in ran out",
+  role_lost: "the reviewer was removed, or lost the role",
+};

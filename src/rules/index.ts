@@ -4,6 +4,7 @@ export {
   type Evaluation,
   type Plan,
   planOf,
+  runFieldsOf,
   type Proposal,
   type RunPlan,
   scoresOf,

@@ -1,7 +1,7 @@
 import { Budget, toJson, Unknown } from "../cel/index.js";
 import type { Approval, Requirement } from "../protocol/approval.js";
 import { canonicalJson, fingerprint } from "../protocol/digest.js";
-import type { Json } from "../protocol/json.js";
+import type { Json, JsonObject } from "../protocol/json.js";
 import { fetchedIn, masked, maskedBy } from "./lookups.js";
 import { type Facts, phaseOf, scopeOf, type ValidRequest, withProperties } from "./scope.js";
 import type { ApprovalNeed, Charge, Pass } from "./verdict.js";
@@ -31,6 +31,7 @@ export interface RunPlan {
   readonly resource: { readonly type?: string | undefined; readonly id?: string | undefined } | undefined;
   readonly session: string | undefined;
   readonly runKey: string;
+  readonly fields: JsonObject | undefined;
 }
 
 export interface SessionChange {
@@ -52,7 +53,7 @@ export function planOf(original: Evaluation, final: Evaluation): Plan {
       original === final
         ? original.verdict.charges
         : largest([...original.verdict.charges, ...final.verdict.charges]),
-    run: runOf(request),
+    run: runOf(request, final.request),
     session: request.result === undefined ? allowedIn(request, facts) : scoresOf(request, facts),
   };
 }
@@ -79,7 +80,7 @@ function allowedIn(request: ValidRequest, facts: Facts): SessionChange | undefin
   return { id, labels, count: counted ? name : undefined, scores: scored ? scored.scores : [] };
 }
 
-function runOf({ sent, action, args, result }: ValidRequest): RunPlan | undefined {
+function runOf({ sent, action, args, result }: ValidRequest, final: ValidRequest): RunPlan | undefined {
   const { subject, resource, session, runKey } = sent;
   if (runKey === undefined || action.consequence === "none" || result !== undefined) return undefined;
   const what = [subject.id, action.name, resource?.type, resource?.id, args.json];
@@ -92,7 +93,24 @@ function runOf({ sent, action, args, result }: ValidRequest): RunPlan | undefine
     resource: resource && { type: resource.type, id: resource.id },
     session,
     runKey,
+    fields: runFieldsOf(final),
   };
+}
+
+/** A run is kept for days, so it holds only enough of a value to look it up by. */
+const LONGEST_RUN_FIELD = 500;
+
+/** What a run keeps of the arguments, given the form of the request that will run. */
+export function runFieldsOf({ action, args }: ValidRequest): JsonObject | undefined {
+  if (action.runFields.length === 0) return undefined;
+  const shown = action.args.mask(args.json);
+  const given = action.runFields.filter((name) => Object.hasOwn(shown, name));
+  return Object.fromEntries(given.map((name) => [name, shortened(shown[name] as Json)]));
+}
+
+function shortened(value: Json): Json {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return text.length > LONGEST_RUN_FIELD ? `${text.slice(0, LONGEST_RUN_FIELD).toWellFormed()}…` : value;
 }
 
 function largest(charges: Charge[]): Charge[] {
@@ -123,7 +141,7 @@ export type Terms = Pick<
   | "excluded"
   | "uses"
   | "grantForMs"
-> & { requirements: Omit<Requirement, "votes">[] };
+> & { requirements: Omit<Requirement, "votes" | "voters">[] };
 
 function proposalOf(original: Evaluation, final: Evaluation): Proposal {
   const { caller, sent, action, args } = final.request;

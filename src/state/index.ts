@@ -7,7 +7,7 @@ export type { Paging } from "./listing.js";
 export { type Attempt, Receipts } from "./receipts.js";
 export { type Conditions, RecordError } from "./record-kind.js";
 export { type ReplicaRecord, ReplicaRecords, type SeenReplica } from "./replicas.js";
-export { type RunFilter, RunRecords } from "./runs/runs.js";
+export { RunRecords } from "./runs/runs.js";
 export {
   type Commit,
   CursorError,

@@ -17,6 +17,11 @@ describe("documents", () => {
     ["a mistyped section", document("«rule»: []"), "did you mean `rules`?"],
     ["a section left empty", document("«rules»:"), "`rules` has no value"],
     ["an action left empty", document("actions:\n  «ping»:"), "or `{}`"],
+    [
+      "a run field that is no argument",
+      document("actions: {pay: {runFields: [«amont»], args: {type: object, properties: {amount: {}}}}}"),
+      "did you mean `amount`?",
+    ],
     ["rules as a map", document("rules: «{id: r}»"), "start each item with `- `"],
     [
       "an action in two files",

@@ -35,6 +35,7 @@ export function compare({ expected, body }: Ask, answer: Answer): string[] {
     ...differ("message", expected.message, decision.reason.message),
     ...differ("args", expected.args, mayRun ? args.args : undefined),
     ...differ("result", expected.result, mayRun ? result.result : undefined),
+    ...differ("runFields", expected.runFields, mayRun ? explanation.runFields : undefined),
     ...differ("degraded", expected.degraded?.toSorted(), degraded?.toSorted() ?? []),
   ];
 }

@@ -95,6 +95,7 @@ const Expectation = Keys("an expectation", {
   message: may(Type.String(), "The caller is told exactly this."),
   args: may(AnyObject, "The action would run with exactly these, after defaults and redaction."),
   result: may(AnyJson, "Exactly this is released, after redaction."),
+  runFields: may(AnyObject, "A run would keep exactly these."),
   degraded: may(Type.Array(Name), "Exactly these checks were skipped."),
 });
 

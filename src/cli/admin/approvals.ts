@@ -1,8 +1,8 @@
-import type { Approval, ApprovalState, Requirement } from "../../protocol/approval.js";
+import type { Approval, ApprovalState, Rejection, Requirement } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { formatDuration } from "../../protocol/duration.js";
-import { whoIsAsked } from "../../protocol/voter.js";
-import type { ServerFlags } from "../options.js";
+import { LAPSES, whoIsAsked } from "../../protocol/voter.js";
+import type { SearchFlags, ServerFlags } from "../options.js";
 import { fromNow, jsonText, printFields, printLine, printTable } from "../output.js";
 import { collect, operate } from "./connect.js";
 
@@ -10,21 +10,28 @@ const ARGS_PREVIEW = 60;
 
 export type Vote = "approve" | "reject" | "revoke" | "cancel";
 
-export interface ListFlags extends ServerFlags {
+export interface ListFlags extends SearchFlags {
   readonly status: ApprovalStatus | "all";
-  readonly limit: number;
+  readonly mine?: boolean;
+  readonly order?: "expiring";
 }
 
 export function list(flags: ListFlags): Promise<void> {
   const status = flags.status === "all" ? undefined : flags.status;
+  const { action, subject, search: q, mine, order } = flags;
   return operate(
     flags,
     ({ approvals }) =>
       collect(flags.limit, (paging) =>
-        approvals.list({ status, ...paging }).then((page) => [page.approvals, page.next]),
+        approvals
+          .list({ status, action, subject, q, mine, order, ...paging })
+          .then((page) => [page.approvals, page]),
       ),
     (approvals) => {
-      if (approvals.length === 0) return printLine(`There are no ${status ? `${status} ` : ""}approvals.`);
+      if (approvals.length === 0)
+        return printLine(
+          `There are no ${(action ?? subject ?? q ?? mine) ? "such " : ""}${status ? `${status} ` : ""}approvals.`,
+        );
       printTable([["ID", "STATUS", "EXPIRES", "SUBJECT", "ACTION", "ARGS"], ...approvals.map(rowOf)]);
     },
   );
@@ -34,10 +41,13 @@ export function show(id: string, flags: ServerFlags): Promise<void> {
   return operate(flags, ({ approvals }) => approvals.get(id), printApproval);
 }
 
-export function vote(kind: Vote, id: string, flags: ServerFlags & { comment?: string }): Promise<void> {
+export function vote(kind: Vote, id: string, flags: ServerFlags & Rejection): Promise<void> {
   return operate<Approval | ApprovalState>(
     flags,
-    ({ approvals }) => approvals[kind](id, flags.comment),
+    ({ approvals }) =>
+      kind === "reject"
+        ? approvals.reject(id, flags.comment, { message: flags.message })
+        : approvals[kind](id, flags.comment),
     printApproval,
   );
 }
@@ -55,11 +65,28 @@ function printApproval(approval: Approval | ApprovalState): void {
     ["expires", fromNow(approval.expiresAt)],
   ] as const;
   if (!("action" in approval)) return printFields(state);
-  const { subject, caller, action, description, consequence, resource, session, args, ended } = approval;
+  const {
+    subject,
+    caller,
+    action,
+    description,
+    consequence,
+    resource,
+    session,
+    args,
+    ended,
+    voided,
+    previous,
+  } = approval;
   const signed = ({ by, at, comment }: Approval["votes"][number]): string =>
     `${by}, ${fromNow(at)}${comment ? `: ${comment}` : ""}`;
   printFields([
     ...state,
+    ["voided", voided && `it had been approved, but ${LAPSES[voided.why]}`],
+    [
+      "before",
+      previous && `the same request was ${previous.status} ${fromNow(previous.at)}, as ${previous.id}`,
+    ],
     ["subject", jsonText(subject)],
     ["user", approval.user && `${approval.user.id} (verified by the service)`],
     ["caller", caller],
@@ -76,7 +103,11 @@ function printApproval(approval: Approval | ApprovalState): void {
     ...approval.requirements.map((requirement) => ["needs", describeRequirement(requirement)] as const),
     ["covers", describeGrant(approval)],
     ...approval.votes.map((vote) => ["approved by", signed(vote)] as const),
+    ...(approval.lapsedVotes ?? []).map(
+      (vote) => ["lapsed", `${signed(vote)} (${LAPSES[vote.why]})`] as const,
+    ),
     [`${approval.status} by`, ended && signed(ended)],
+    ["caller told", ended?.message],
   ]);
 }
 

@@ -1,4 +1,11 @@
-import { type AdminClient, AdminError, type AdminOptions, createAdminClient } from "../../client/admin.js";
+import {
+  type AdminClient,
+  AdminError,
+  type AdminOptions,
+  createAdminClient,
+  type PageOptions,
+} from "../../client/admin.js";
+import type { RunPage } from "../../protocol/run.js";
 import type { ServerFlags } from "../options.js";
 import { printJson } from "../output.js";
 
@@ -47,15 +54,20 @@ export async function withConditions<Conditions, T>(
 /** Follows `next` until there are `limit` items. It says so on standard error if it stops short of the end. */
 export async function collect<T>(
   limit: number,
-  page: (options: { limit: number; after?: string }) => Promise<[items: T[], next: string | undefined]>,
+  page: (options: PageOptions) => Promise<[items: T[], rest: PageEnd]>,
 ): Promise<T[]> {
   const all: T[] = [];
-  let after: string | undefined;
+  let end: PageEnd = {};
   do {
-    const [items, next] = await page({ limit: Math.min(500, limit - all.length), after });
+    const [items, rest] = await page({ limit: Math.min(500, limit - all.length), after: end.next });
     all.push(...items);
-    after = next;
-  } while (after !== undefined && all.length < limit);
-  if (after !== undefined) console.error(`Only the first ${limit} are shown. Raise --limit for more.`);
+    end = rest;
+  } while (end.next !== undefined && all.length < limit);
+  const outOf = end.total === undefined ? "" : ` of ${end.partial ? "at least " : ""}${end.total}`;
+  if (end.next !== undefined)
+    console.error(`Only the first ${limit}${outOf} are shown. Raise --limit for more.`);
   return all;
 }
+
+/** A service of the first release gives no `total`. */
+type PageEnd = Partial<Omit<RunPage, "runs">>;

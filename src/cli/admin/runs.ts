@@ -1,23 +1,24 @@
 import type { RunStatus } from "../../protocol/constants.js";
 import type { Resolution, Run } from "../../protocol/run.js";
-import type { ServerFlags } from "../options.js";
+import type { SearchFlags, ServerFlags } from "../options.js";
 import { fromNow, jsonText, printFields, printLine, printTable } from "../output.js";
 import { collect, operate } from "./connect.js";
 
-export interface ListFlags extends ServerFlags {
+export interface ListFlags extends SearchFlags {
   readonly status?: RunStatus;
   readonly session?: string;
   readonly disputed?: boolean;
-  readonly limit: number;
 }
 
 export function list(flags: ListFlags): Promise<void> {
-  const { status, session, disputed, limit } = flags;
+  const { status, session, disputed, action, subject, search: q, limit } = flags;
   return operate(
     flags,
     ({ runs }) =>
       collect(limit, (paging) =>
-        runs.list({ status, session, disputed, ...paging }).then((page) => [page.runs, page.next]),
+        runs
+          .list({ status, session, disputed, action, subject, q, ...paging })
+          .then((page) => [page.runs, page]),
       ),
     (runs) => {
       if (runs.length === 0) return printLine("There are no such runs.");
@@ -28,8 +29,9 @@ export function list(flags: ListFlags): Promise<void> {
         run.subject,
         run.action,
         run.runKey,
+        run.fields ? jsonText(run.fields) : "",
       ]);
-      printTable([["ID", "STATUS", "STARTED", "SUBJECT", "ACTION", "KEY"], ...rows]);
+      printTable([["ID", "STATUS", "STARTED", "SUBJECT", "ACTION", "KEY", "FIELDS"], ...rows]);
     },
   );
 }
@@ -56,6 +58,7 @@ function printRun(run: Run): void {
     ["resource", run.resource && jsonText(run.resource)],
     ["session", run.session],
     ["key", run.runKey],
+    ["fields", run.fields && jsonText(run.fields)],
     ["decision", run.decision],
     ["started", run.startedAt],
     ["settled", run.settledAt],

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { APPROVAL_STATUSES } from "../../protocol/constants.js";
 import type { ListFlags, Vote } from "../admin/approvals.js";
-import { limitOption, serverCommand, type ServerFlags } from "../options.js";
+import { searchable, serverCommand, type ServerFlags } from "../options.js";
 
 const load = (): Promise<typeof import("../admin/approvals.js")> => import("../admin/approvals.js");
 
@@ -21,13 +21,14 @@ export function register(program: Command): void {
       '\nExamples:\n  failshut approvals list\n  failshut approvals approve ID --comment "Checked the order"',
     );
 
-  serverCommand(approvals, "list", "List approvals.")
+  searchable(serverCommand(approvals, "list", "List or search approvals."))
     .addOption(
       new Option("--status <status>", "which to list")
         .choices([...APPROVAL_STATUSES, "all"])
         .default("pending"),
     )
-    .addOption(limitOption())
+    .option("--mine", "only those that need a vote from you")
+    .addOption(new Option("--order <order>", "put those that end soonest first").choices(["expiring"]))
     .action(async (flags: ListFlags) => (await load()).list(flags));
 
   serverCommand(
@@ -37,8 +38,9 @@ export function register(program: Command): void {
   ).action(async (id: string, flags: ServerFlags) => (await load()).show(id, flags));
 
   for (const [vote, description] of VOTES) {
-    serverCommand(approvals, `${vote} <id>`, description)
-      .option("--comment <text>", "a note for other reviewers")
+    const command = serverCommand(approvals, `${vote} <id>`, description)
+      .option("--comment <text>", "a note for other reviewers and the trail")
       .action(async (id: string, flags: ServerFlags) => (await load()).vote(vote, id, flags));
+    if (vote === "reject") command.option("--message <text>", "what to tell the caller");
   }
 }

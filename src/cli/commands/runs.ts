@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { RUN_STATUSES } from "../../protocol/constants.js";
 import type { Resolution } from "../../protocol/run.js";
 import type { ListFlags } from "../admin/runs.js";
-import { limitOption, serverCommand, type ServerFlags } from "../options.js";
+import { searchable, serverCommand, type ServerFlags } from "../options.js";
 
 const load = (): Promise<typeof import("../admin/runs.js")> => import("../admin/runs.js");
 
@@ -15,11 +15,10 @@ export function register(program: Command): void {
       "\nExamples:\n  failshut runs list --status outcome_unknown\n  failshut runs resolve ID --status failed",
     );
 
-  serverCommand(runs, "list", "List runs.")
+  searchable(serverCommand(runs, "list", "List or search runs."))
     .addOption(new Option("--status <status>", "only those with this status").choices(RUN_STATUSES))
     .option("--session <id>", "only those of this session")
     .option("--disputed", "only those whose caller has contradicted how they were settled")
-    .addOption(limitOption())
     .action(async (flags: ListFlags) => (await load()).list(flags));
 
   serverCommand(runs, "show <id>", "Show a run.").action(async (id: string, flags: ServerFlags) =>

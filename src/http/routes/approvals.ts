@@ -1,7 +1,14 @@
 import { Type } from "@sinclair/typebox";
-import { Approval, ApprovalPage, ApprovalState, Remark } from "../../protocol/approval.js";
-import { APPROVAL_STATUSES, MAX_WAIT_MS } from "../../protocol/constants.js";
-import { Closed, OneOf } from "../../protocol/schema.js";
+import {
+  Approval,
+  ApprovalFilter,
+  ApprovalPage,
+  ApprovalState,
+  Rejection,
+  Remark,
+} from "../../protocol/approval.js";
+import { MAX_WAIT_MS } from "../../protocol/constants.js";
+import { Closed } from "../../protocol/schema.js";
 import type { Access } from "../access.js";
 import { operation, PageQuery, pagingOf, type Route } from "../route.js";
 
@@ -11,14 +18,14 @@ export const APPROVAL_ROUTES: Route[] = [
   operation(
     {
       name: "listApprovals",
-      summary: "List approvals, those that last longest first",
+      summary: "List or search approvals, by default those that last longest first",
       method: "GET",
       path: "/approvals",
       access: ["reviewer"],
-      query: Closed({ status: Type.Optional(OneOf(APPROVAL_STATUSES)), ...PageQuery }),
+      query: Closed({ ...ApprovalFilter.properties, ...PageQuery }),
       reply: ApprovalPage,
     },
-    ({ approvals }, { query }) => approvals.list(query.status, pagingOf(query)),
+    ({ approvals }, { query, principal }) => approvals.list(query, principal, pagingOf(query)),
   ),
   operation(
     {
@@ -53,9 +60,10 @@ export const APPROVAL_ROUTES: Route[] = [
 
 function vote(kind: "approve" | "reject" | "revoke" | "cancel", access: Access, summary: string): Route {
   const path = `/approvals/:id/${kind}`;
+  const body = kind === "reject" ? Rejection : Remark;
   return operation(
-    { name: `${kind}Approval`, summary, method: "POST", path, access, body: Remark, reply: ApprovalOrState },
-    ({ approvals }, { id, principal, body }) =>
-      approvals.vote(id, { vote: kind, by: principal, comment: body.comment }),
+    { name: `${kind}Approval`, summary, method: "POST", path, access, body, reply: ApprovalOrState },
+    ({ approvals }, { id, principal, body: remark }) =>
+      approvals.vote(id, { ...remark, vote: kind, by: principal }),
   );
 }

@@ -1,7 +1,5 @@
-import { Type } from "@sinclair/typebox";
-import { RUN_STATUSES } from "../../protocol/constants.js";
-import { Resolution, Run, RunPage, RunReport, RunReportReply } from "../../protocol/run.js";
-import { Closed, Name, OneOf } from "../../protocol/schema.js";
+import { Resolution, Run, RunFilter, RunPage, RunReport, RunReportReply } from "../../protocol/run.js";
+import { Closed } from "../../protocol/schema.js";
 import { operation, PageQuery, pagingOf, type Route } from "../route.js";
 
 export const RUN_ROUTES: Route[] = [
@@ -20,18 +18,11 @@ export const RUN_ROUTES: Route[] = [
   operation(
     {
       name: "listRuns",
-      summary: "List runs",
+      summary: "List or search runs",
       method: "GET",
       path: "/runs",
       access: ["admin"],
-      query: Closed({
-        status: Type.Optional(OneOf(RUN_STATUSES)),
-        session: Type.Optional(Name),
-        disputed: Type.Optional(
-          Type.Boolean({ description: "Whether a report contradicts how it was settled." }),
-        ),
-        ...PageQuery,
-      }),
+      query: Closed({ ...RunFilter.properties, ...PageQuery }),
       reply: RunPage,
     },
     ({ runs }, { query }) => runs.list(query, pagingOf(query)),

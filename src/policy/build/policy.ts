@@ -60,6 +60,7 @@ export async function buildPolicy(
       description: action.description,
       consequence: action.consequence ?? "irreversible",
       runTimeoutMs: milliseconds(action.runTimeout ?? "5m"),
+      runFields: action.runFields ?? NONE,
       args: certain("problems" in args ? undefined : args.schema),
       request: phaseOf(
         name,

@@ -2,14 +2,14 @@ import type { MapShape } from "../../cel/shape.js";
 import { MINUTE } from "../../protocol/duration.js";
 import { quoted } from "../../protocol/printable.js";
 import { ActionIndex } from "../action-index.js";
-import type { Declarations } from "../declarations.js";
+import { type Declarations, itemsOf } from "../declarations.js";
 import type { Report } from "../diagnostic.js";
 import type { Compilations } from "../expressions.js";
-import type { CheckDefinition } from "../format.js";
+import type { ActionDefinition, CheckDefinition } from "../format.js";
 import { parseInstant } from "../instant.js";
 import type { Draft } from "../source/conform.js";
 import type { Site } from "../source/site.js";
-import { someOf } from "../wording.js";
+import { didYouMean, someOf } from "../wording.js";
 import { ArgumentCases } from "./across-actions.js";
 import {
   type LintContext,
@@ -88,8 +88,30 @@ function lintActions(declared: Declarations, compilations: Compilations): Map<st
     if (action.args === undefined && ("args" in action || declared.source === "floor")) continue;
     const shape = lintSchema(compilations, action.args, site.at("args"));
     if (shape) known.set(name, shape);
+    lintRunFields(action, compilations, site.at("runFields"));
   }
   return known;
+}
+
+function lintRunFields(action: Draft<ActionDefinition>, compilations: Compilations, site: Site): void {
+  if (action.runFields === undefined) return;
+  const args = compilations.arguments(action.args);
+  if ("problems" in args) return;
+  if (action.consequence === "none")
+    site.key.warning("an action without a consequence has no runs", "remove `runFields`");
+  const { fields, rest } = args.shape;
+  for (const { value: name, site: place } of itemsOf(action.runFields, site)) {
+    if (!fields.has(name) && rest === undefined)
+      place.error(
+        `the action takes no argument ${quoted(name)}`,
+        didYouMean(name, fields.keys()) ?? "name a key of its `args`",
+      );
+    else if (args.schema.mask({ [name]: null })[name] !== null)
+      place.warning(
+        `${quoted(name)} is \`writeOnly\`, so a run keeps only a mask of it`,
+        "remove it from `runFields`",
+      );
+  }
 }
 
 type Exception = NonNullable<Draft<CheckDefinition>["skipWhenUnavailable"]>;

@@ -1,7 +1,7 @@
-import type { Approval } from "../../protocol/approval.js";
+import type { Approval, ApprovalFilter } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { Refusal } from "../../protocol/refusal.js";
-import { list, type Listing, type Paging } from "../listing.js";
+import { type Count, isFound, isSearch, list, type Listing, type Paging } from "../listing.js";
 import type { Held } from "../record-kind.js";
 import { revise } from "../revise.js";
 import type { Commit, ListRange, Moment, Store } from "../store/store.js";
@@ -14,7 +14,8 @@ import {
   putApproval,
   slotOf,
 } from "./record.js";
-import { type Roster, statusOf, viewOf } from "./status.js";
+import { awaits, type Reviewer, type Roster, statusOf } from "./status.js";
+import { textOf, viewOf } from "./view.js";
 import { type Ballot, cast } from "./votes.js";
 
 const NEAREST_END = 100;
@@ -59,11 +60,35 @@ export class ApprovalRecords {
     return (await this.store.commit(conditions, deadline)).status === "committed";
   }
 
-  list(status: ApprovalStatus | undefined, paging: Paging, deadline: number): Promise<Listing<Approval>> {
-    return list(this.store, [rangeOf(status)], paging, deadline, (stored, moment) => {
-      const approval = viewOf(APPROVAL.open(stored).value, moment, this.roster);
-      return status === undefined || approval.status === status ? approval : undefined;
-    });
+  list(
+    filter: ApprovalFilter,
+    viewer: Reviewer,
+    paging: Paging,
+    deadline: number,
+  ): Promise<Listing<Approval>> {
+    const { mine, order, status = mine ? "pending" : undefined } = filter;
+    const isWanted = (record: ApprovalRecord, moment: Moment): boolean =>
+      isFound(filter, { action: record.terms.action, subject: record.terms.subject.id }, () =>
+        textOf(record),
+      ) &&
+      (status === undefined || statusOf(record, moment, this.roster) === status) &&
+      (!mine || awaits(viewer, record, moment, this.roster));
+    const mustRead = mine || isSearch(filter) || status === "approved";
+    return list(
+      this.store,
+      {
+        ranges: [rangeOf(status)],
+        ascending: order === "expiring",
+        isSearch: isSearch(filter),
+        pick: (stored, moment) => {
+          const record = APPROVAL.open(stored).value;
+          return isWanted(record, moment) ? () => viewOf(record, moment, this.roster) : undefined;
+        },
+        count: mustRead ? undefined : () => this.count(status, viewer, deadline),
+      },
+      paging,
+      deadline,
+    );
   }
 
   /** How many are pending or approved, and not yet used. */
@@ -110,9 +135,23 @@ export class ApprovalRecords {
         commit: {
           operations: [putApproval(record, held, moment.now, this.store.retention)],
           stamp: moment.stamp,
+          evenIfFull: ballot.vote !== "approve",
         },
       };
     });
+  }
+
+  private async count(
+    status: ApprovalStatus | undefined,
+    viewer: Reviewer,
+    deadline: number,
+  ): Promise<Count> {
+    const total = await this.store.count(rangeOf(status), deadline);
+    if (status !== "pending") return { total };
+    // The open ones include the grants, and only reading those tells which are void.
+    const approved = await this.list({ status: "approved" }, viewer, { limit: 1 }, deadline);
+    const granted = approved.partial ? await this.store.count(rangeOf("approved"), deadline) : approved.total;
+    return { total: Math.max(total - granted, 0), partial: approved.partial };
   }
 
   private async find(

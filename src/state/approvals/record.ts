@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Proposal } from "../../rules/index.js";
-import { Approval, Requirement } from "../../protocol/approval.js";
+import { Approval, Lapse, Requirement } from "../../protocol/approval.js";
 import { DAY } from "../../protocol/duration.js";
 import { OneOf } from "../../protocol/schema.js";
 import type { Voter } from "../../protocol/voter.js";
@@ -18,14 +18,20 @@ const Terms = Type.Object({
   ...Type.Pick(Approval, ["caller", "subject", "action", "description", "consequence", "resource"])
     .properties,
   ...Type.Pick(Approval, ["user", "session", "args", "facts", "excluded", "uses", "grantForMs"]).properties,
-  requirements: Type.Array(Type.Omit(Requirement, ["votes"]), { minItems: 1 }),
+  requirements: Type.Array(Type.Omit(Requirement, ["votes", "voters"]), { minItems: 1 }),
 });
+
+/** The rules that a vote counts for, or why it counts for none. */
+const Standing = Type.Union([Type.Array(Type.String()), Lapse]);
+export type Standing = Static<typeof Standing>;
 
 const Vote = Type.Object({
   voter: Type.Unsafe<Voter>(Type.Object({ id: Type.String() })),
   at: Type.Number(),
   stamp: Type.String(),
   comment: Comment,
+  /** How it stood at the last ballot. That is history, and decides nothing. */
+  stood: Type.Optional(Standing),
 });
 export type Vote = Static<typeof Vote>;
 
@@ -44,8 +50,10 @@ const ApprovalRecord = Type.Object({
       by: Type.String(),
       at: Type.Number(),
       comment: Comment,
+      message: Comment,
     }),
   ),
+  previous: Approval.properties.previous,
 });
 export type ApprovalRecord = Static<typeof ApprovalRecord>;
 

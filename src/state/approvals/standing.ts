@@ -1,3 +1,5 @@
+import type { ApprovalStatus } from "../../protocol/constants.js";
+import { timestamp } from "../../protocol/timestamp.js";
 import type { Proposal } from "../../rules/index.js";
 import { type Held, RecordError } from "../record-kind.js";
 import type { Retention } from "../retention.js";
@@ -26,6 +28,7 @@ export interface Pending {
 export interface Rejected {
   readonly status: "rejected";
   readonly approval: string;
+  readonly message: string | undefined;
 }
 
 /** Where a request stands, given the newest approval in its scope. */
@@ -52,20 +55,24 @@ export function standingOf(
     };
   }
   if (status === "pending") return { status, approval: record.id, expiresAt: endsAt(record), opening: [] };
-  if (status === "rejected" && moment.now < rejectedUntil(record)) return { status, approval: record.id };
-  return propose(proposal, held, moment.now, retention);
+  if (status === "rejected" && moment.now < rejectedUntil(record))
+    return { status, approval: record.id, message: record.ended?.message };
+  return propose(proposal, { ...held, status }, moment.now, retention);
 }
 
-function propose(
-  proposal: Proposal,
-  ended: Held<ApprovalRecord> | undefined,
-  now: number,
-  retention: Retention,
-): Pending {
-  const record = newApproval(proposal, now);
+type Ended = Held<ApprovalRecord> & { readonly status: ApprovalStatus };
+
+function propose(proposal: Proposal, ended: Ended | undefined, now: number, retention: Retention): Pending {
+  const record = { ...newApproval(proposal, now), previous: ended && fateOf(ended) };
   const opening = [putApproval(record, ended, now, retention)];
   if (ended) opening.push(putApproval(ended.value, undefined, now, retention, ended.value.id));
   return { status: "pending", approval: record.id, expiresAt: endsAt(record), opening };
+}
+
+function fateOf({ value, stored, status }: Ended): ApprovalRecord["previous"] {
+  // Its last use was its last write.
+  const at = value.ended?.at ?? (status === "used" ? stored.writtenAt : endsAt(value));
+  return { id: value.id, status, at: timestamp(at), by: value.ended?.by };
 }
 
 /** Gives a use back, if its grant is still the live one. */

@@ -1,9 +1,7 @@
-import type { Approval } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
-import { timestamp } from "../../protocol/timestamp.js";
 import { isAsked, type Voter } from "../../protocol/voter.js";
 import type { Moment } from "../store/store.js";
-import { type ApprovalRecord, endsAt, rejectedUntil, type Vote } from "./record.js";
+import { type ApprovalRecord, endsAt, type Standing, type Vote } from "./record.js";
 
 export interface Reviewer {
   readonly id: string;
@@ -24,56 +22,55 @@ export function statusOf(record: ApprovalRecord, moment: Moment, roster: Roster)
 }
 
 export function hasQuorum(record: ApprovalRecord, moment: Moment, roster: Roster): boolean {
-  const { requirements } = record.terms;
-  return requirements.every((each) => votesFor(each, record, moment, roster).length >= each.quorum);
+  return unmet(record, moment, roster).length === 0;
+}
+
+/** Whether it is pending, and a vote from this reviewer would bring it nearer to a grant. */
+export function awaits(reviewer: Reviewer, record: ApprovalRecord, moment: Moment, roster: Roster): boolean {
+  const theirs = rulesAsking(reviewer, record);
+  if (theirs.length === 0 || statusOf(record, moment, roster) !== "pending") return false;
+  const cast = record.votes.find(({ voter }) => voter.id === reviewer.id);
+  const standing = cast && standingOfVote(cast, record, moment, roster);
+  const lacking = unmet(record, moment, roster);
+  // A role that came back can meet every quorum, yet only a vote makes a grant.
+  return lacking.length === 0 || lacking.some((rule) => theirs.includes(rule) && !countsFor(rule, standing));
 }
 
 export function qualifies(reviewer: Reviewer, roles: readonly string[]): boolean {
   return reviewer.holds("reviewer") && (roles.length === 0 || roles.some((role) => reviewer.holds(role)));
 }
 
-function votesFor(
-  requirement: ApprovalRecord["terms"]["requirements"][number],
+/** The rules for which this reviewer's vote would count. */
+export function rulesAsking(
+  reviewer: Reviewer,
+  { terms: { requirements, excluded } }: ApprovalRecord,
+): string[] {
+  return requirements
+    .filter((each) => qualifies(reviewer, each.roles) && isAsked(reviewer.id, each, excluded))
+    .map(({ rule }) => rule);
+}
+
+export function standingOfVote(
+  { voter, stamp }: Vote,
   record: ApprovalRecord,
   moment: Moment,
   roster: Roster,
-): Vote[] {
-  return standingVotes(requirement.roles, record, moment, roster).filter(({ voter }) =>
-    isAsked(voter.id, requirement, record.terms.excluded),
-  );
+): Standing {
+  if (stamp !== moment.stamp) return "store_restarted";
+  const reviewer = roster.recall(voter);
+  const rules = reviewer ? rulesAsking(reviewer, record) : [];
+  if (rules.length > 0) return rules;
+  return voter.token && Date.now() >= voter.token.expiresAt ? "token_expired" : "role_lost";
 }
 
-function standingVotes(
-  roles: readonly string[],
-  record: ApprovalRecord,
-  moment: Moment,
-  roster: Roster,
-): Vote[] {
-  return record.votes.filter((vote) => {
-    const reviewer = vote.stamp === moment.stamp ? roster.recall(vote.voter) : undefined;
-    return reviewer !== undefined && qualifies(reviewer, roles);
-  });
+export function countsFor(rule: string, standing: Standing | undefined): boolean {
+  return Array.isArray(standing) && standing.includes(rule);
 }
 
-/** An approval as reviewers see it. */
-export function viewOf(record: ApprovalRecord, moment: Moment, roster: Roster): Approval {
-  const { id, terms, ended } = record;
-  const status = statusOf(record, moment, roster);
-  // Once it has ended the votes are history. Until then only those that still count are shown.
-  const open = status === "pending" || status === "approved";
-  const votes = open ? standingVotes([], record, moment, roster) : record.votes;
-  return {
-    id,
-    status,
-    createdAt: timestamp(record.createdAt),
-    expiresAt: timestamp(status === "rejected" ? rejectedUntil(record) : endsAt(record)),
-    ...terms,
-    requirements: terms.requirements.map((requirement) => ({
-      ...requirement,
-      votes: votesFor(requirement, record, moment, roster).length,
-    })),
-    used: record.used,
-    votes: votes.map(({ voter, at, comment }) => ({ by: voter.id, at: timestamp(at), comment })),
-    ended: ended && { by: ended.by, at: timestamp(ended.at), comment: ended.comment },
-  };
+/** The rules that lack their quorum. */
+function unmet(record: ApprovalRecord, moment: Moment, roster: Roster): string[] {
+  const standings = record.votes.map((vote) => standingOfVote(vote, record, moment, roster));
+  return record.terms.requirements
+    .filter(({ rule, quorum }) => standings.filter((standing) => countsFor(rule, standing)).length < quorum)
+    .map(({ rule }) => rule);
 }

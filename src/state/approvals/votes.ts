@@ -2,24 +2,41 @@ import { randomUUID } from "node:crypto";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { quoted } from "../../protocol/printable.js";
 import { Refusal } from "../../protocol/refusal.js";
-import { isAsked, type Voter } from "../../protocol/voter.js";
+import type { Voter } from "../../protocol/voter.js";
 import type { Moment } from "../store/store.js";
 import type { ApprovalRecord } from "./record.js";
-import { hasQuorum, qualifies, type Reviewer, type Roster, statusOf } from "./status.js";
+import {
+  hasQuorum,
+  qualifies,
+  type Reviewer,
+  type Roster,
+  rulesAsking,
+  standingOfVote,
+  statusOf,
+} from "./status.js";
 
 export interface Ballot {
   readonly vote: "approve" | "reject" | "revoke" | "cancel";
   readonly by: Reviewer & { readonly voter: Voter };
-  readonly comment: string | undefined;
+  readonly comment?: string | undefined;
+  /** What a rejection tells the caller. */
+  readonly message?: string | undefined;
 }
 
 /** The record after a person's vote. Throws a `Refusal` if it is not theirs to cast, or comes too late. */
 export function cast(record: ApprovalRecord, ballot: Ballot, moment: Moment, roster: Roster): ApprovalRecord {
+  const next = afterBallot(record, ballot, moment, roster);
+  const votes = next.votes.map((vote) => ({ ...vote, stood: standingOfVote(vote, next, moment, roster) }));
+  return { ...next, votes };
+}
+
+function afterBallot(record: ApprovalRecord, ballot: Ballot, moment: Moment, roster: Roster): ApprovalRecord {
   const { vote, by, comment } = ballot;
+  const message = ballot.message?.trim().toWellFormed() || undefined;
   const status = statusOf(record, moment, roster);
   const end = (as: "rejected" | "revoked" | "cancelled"): ApprovalRecord => {
     if (status !== "pending" && status !== "approved") throw tooLate(status);
-    return { ...record, ended: { status: as, by: by.id, at: moment.now, comment } };
+    return { ...record, ended: { status: as, by: by.id, at: moment.now, comment, message } };
   };
   switch (vote) {
     case "approve":
@@ -67,10 +84,9 @@ function requireReviewer({ terms }: ApprovalRecord, reviewer: Reviewer): void {
   throw new Refusal("forbidden", `This needs the role \`reviewer\`${narrowed}.`);
 }
 
-function requireAsked({ terms: { requirements, excluded } }: ApprovalRecord, reviewer: Reviewer): void {
-  const { id } = reviewer;
-  if (requirements.some((each) => qualifies(reviewer, each.roles) && isAsked(id, each, excluded))) return;
-  if (excluded.includes(id))
+function requireAsked(record: ApprovalRecord, reviewer: Reviewer): void {
+  if (rulesAsking(reviewer, record).length > 0) return;
+  if (record.terms.excluded.includes(reviewer.id))
     throw new Refusal("forbidden", "You are a party to this request, so someone else must approve it.");
   throw new Refusal("forbidden", "This request names who must approve it, and you are not among them.");
 }

@@ -15,8 +15,17 @@ import type { Operation } from "../store/store.js";
 export const KEEP_UNKNOWN_MS = 30 * DAY;
 
 const RunRecord = Type.Object({
-  ...Type.Pick(Run, ["id", "decision", "caller", "subject", "action", "resource", "session", "runKey"])
-    .properties,
+  ...Type.Pick(Run, [
+    "id",
+    "decision",
+    "caller",
+    "subject",
+    "action",
+    "resource",
+    "session",
+    "runKey",
+    "fields",
+  ]).properties,
   /** The id of its lock, under the name that format 1 gives it. */
   deed: Type.Optional(Type.String()),
   timeoutMs: Type.Number(),
@@ -58,9 +67,21 @@ export const RUN_LISTS = {
 } as const;
 
 export function openRun(plan: RunPlan, caller: string, decision: string): Operation[] {
-  const { id, lock, timeoutMs, subject, action, resource, session, runKey } = plan;
+  const { id, lock, timeoutMs, subject, action, resource, session, runKey, fields } = plan;
   // Every field is named, because a spread here costs a twentieth of the decision.
-  const record = { id, deed: lock, timeoutMs, subject, action, resource, session, runKey, caller, decision };
+  const record = {
+    id,
+    deed: lock,
+    timeoutMs,
+    subject,
+    action,
+    resource,
+    session,
+    runKey,
+    fields,
+    caller,
+    decision,
+  };
   const keepMs = timeoutMs + KEEP_UNKNOWN_MS;
   const run = putRun(record, undefined, RUN_LISTS.unsettled, keepMs);
   return lock ? [run, LOCK.put(lock, { run: id }, { previous: undefined, keepMs })] : [run];
@@ -115,7 +136,8 @@ export function statusOfRun({ value, stored }: Held<RunRecord>, now: number): Ru
 }
 
 export function viewOfRun(run: Held<RunRecord>, now: number): Run {
-  const { id, decision, caller, subject, action, resource, session, runKey, report, dispute } = run.value;
+  const { id, decision, caller, subject, action, resource, session, runKey, fields, report, dispute } =
+    run.value;
   return {
     id,
     status: statusOfRun(run, now),
@@ -126,12 +148,22 @@ export function viewOfRun(run: Held<RunRecord>, now: number): Run {
     resource,
     session,
     runKey,
+    fields,
     startedAt: timestamp(startOf(run)),
     settledAt: report && report.status !== "outcome_unknown" ? timestamp(report.at) : undefined,
     resolvedBy: report?.resolvedBy,
     comment: report?.comment,
     dispute: dispute && { status: dispute.status, at: timestamp(dispute.at) },
   };
+}
+
+/** The values in that view that a search looks through. */
+export function textOfRun(run: RunRecord): unknown[] {
+  const { id, decision, caller, subject, action, resource, session, runKey, fields, report } = run;
+  return [
+    [id, decision, caller, subject, action, session, runKey, fields],
+    [resource?.type, resource?.id, report?.resolvedBy, report?.comment],
+  ];
 }
 
 function startOf({ value, stored }: Held<RunRecord>): number {
@@ -152,10 +184,20 @@ function freeLock(run: Held<RunRecord>, lock: Held<LockRecord> | undefined): Ope
 const PACKED_STATUSES = ["completed", "failed"];
 
 /** A run that its caller settled, in as few bytes as stay readable. The decision's id is a UUID. */
-function pack({ report, decision, caller, subject, action, runKey, session, resource }: Settled): string {
+function pack({
+  report,
+  decision,
+  caller,
+  subject,
+  action,
+  runKey,
+  session,
+  resource,
+  fields,
+}: Settled): string {
   const { status, at, startedAt } = report;
   const uuid = Buffer.from(decision.replaceAll("-", ""), "hex").toString("base64url");
-  const rest = [session, resource && [resource.type, resource.id]];
+  const rest = [session, resource && [resource.type, resource.id], fields];
   while (rest.length > 0 && rest.at(-1) === undefined) rest.pop();
   return JSON.stringify([
     PACKED_STATUSES.indexOf(status),
@@ -171,7 +213,7 @@ function pack({ report, decision, caller, subject, action, runKey, session, reso
 }
 
 function unpack(id: string, packed: readonly unknown[]): object | undefined {
-  const [status, at, tookMs, uuid, caller, subject, action, runKey, session, resource] = packed;
+  const [status, at, tookMs, uuid, caller, subject, action, runKey, session, resource, fields] = packed;
   if (
     typeof status !== "number" ||
     typeof at !== "number" ||
@@ -190,7 +232,8 @@ function unpack(id: string, packed: readonly unknown[]): object | undefined {
     action,
     runKey,
     session: session ?? undefined,
-    resource: resource === undefined ? undefined : { type: type ?? undefined, id: resourceId ?? undefined },
+    resource: resource ? { type: type ?? undefined, id: resourceId ?? undefined } : undefined,
+    fields,
     timeoutMs: 0,
     report: { status: PACKED_STATUSES[status], at, startedAt: at - tookMs },
   };

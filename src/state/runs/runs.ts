@@ -1,8 +1,8 @@
 import type { RunStatus } from "../../protocol/constants.js";
 import { Refusal } from "../../protocol/refusal.js";
-import type { Resolution, Run } from "../../protocol/run.js";
+import type { Resolution, Run, RunFilter } from "../../protocol/run.js";
 import { timestamp } from "../../protocol/timestamp.js";
-import { list, type Listing, type Paging } from "../listing.js";
+import { type Count, isFound, isSearch, list, type Listing, type Paging } from "../listing.js";
 import type { Held } from "../record-kind.js";
 import { revise } from "../revise.js";
 import type { ListRange, Store } from "../store/store.js";
@@ -14,14 +14,10 @@ import {
   RUN_LISTS,
   type RunRecord,
   settleRun,
+  statusOfRun,
+  textOfRun,
   viewOfRun,
 } from "./record.js";
-
-export interface RunFilter {
-  readonly status?: RunStatus | undefined;
-  readonly session?: string | undefined;
-  readonly disputed?: boolean | undefined;
-}
 
 /** Runs as admins see and resolve them. Decisions open them, and callers settle them through their receipts. */
 export class RunRecords {
@@ -37,12 +33,33 @@ export class RunRecords {
   }
 
   list(filter: RunFilter, paging: Paging, deadline: number): Promise<Listing<Run>> {
-    const { status, disputed } = filter;
-    return list(this.store, rangesOf(filter), paging, deadline, (stored, { now }) => {
-      const run = viewOfRun(RUN.open(stored), now);
-      if (disputed !== undefined && disputed !== (run.dispute !== undefined)) return undefined;
-      return status === undefined || run.status === status ? run : undefined;
-    });
+    const { status, session, disputed } = filter;
+    const ranges = rangesOf(filter);
+    const isWanted = (run: Held<RunRecord>, now: number): boolean =>
+      isFound(filter, run.value, () => textOfRun(run.value)) &&
+      (disputed === undefined || disputed === (run.value.dispute !== undefined)) &&
+      (status === undefined || statusOfRun(run, now) === status);
+    const count = async (): Promise<Count> => {
+      const counts = await Promise.all(ranges.map((range) => this.store.count(range, deadline)));
+      return { total: counts.reduce((sum, each) => sum + each) };
+    };
+    // A list holds the runs that meet one of these conditions, and none holds those that meet two.
+    const conditions = [status, session, disputed].filter((given) => given !== undefined);
+    const mustRead = isSearch(filter) || disputed === false || conditions.length > 1;
+    return list(
+      this.store,
+      {
+        ranges,
+        isSearch: isSearch(filter),
+        pick: (stored, { now }) => {
+          const run = RUN.open(stored);
+          return isWanted(run, now) ? () => viewOfRun(run, now) : undefined;
+        },
+        count: mustRead ? undefined : count,
+      },
+      paging,
+      deadline,
+    );
   }
 
   count(status: RunStatus | "disputed", deadline: number): Promise<number> {

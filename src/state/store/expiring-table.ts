@@ -133,9 +133,11 @@ export class SortedList<Item extends Position> {
     for (let earlier = at - 1; earlier >= 0; earlier--) yield* this.#chunks[earlier]?.toReversed() ?? [];
   }
 
-  /** The items that have not expired by `time`, in order. */
-  *ascend(time: number): Generator<Item> {
-    const { at, chunk, index } = this.#seek((item) => item.expiresAt <= time);
+  /** The items that have not expired by `time` and follow `bound`, in order. */
+  *ascend(time: number, bound: Position | undefined): Generator<Item> {
+    const { at, chunk, index } = this.#seek(
+      (item) => item.expiresAt <= time || (bound !== undefined && !precedes(bound, item)),
+    );
     yield* chunk.slice(index);
     for (let later = at + 1; later < this.#chunks.length; later++) yield* this.#chunks[later] ?? [];
   }

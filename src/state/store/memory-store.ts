@@ -128,17 +128,11 @@ export class MemoryStore implements RootStore {
     const list = this.#table.list(listName(query.list));
     const start = startOf(query);
     for (const entry of query.ascending
-      ? list.ascend(now + moreThanMs)
+      ? list.ascend(now + moreThanMs, start)
       : list.descend(now + atMostMs, start)) {
       if (entry.expiresAt <= now + moreThanMs || entry.expiresAt > now + atMostMs) break;
       if (last && (entriesLeft === 0 || bytesLeft <= 0)) {
-        return {
-          now,
-          stamp: this.#stamp,
-          records,
-          expiries,
-          next: query.ascending ? undefined : cursorAt(last),
-        };
+        return { now, stamp: this.#stamp, records, expiries, next: cursorAt(last) };
       }
       if (entry.record) {
         records.push(entry.record);

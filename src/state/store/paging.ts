@@ -34,9 +34,8 @@ export function cursorAt({ expiresAt, name }: Position): string {
 }
 
 /** The place that a query's page starts after. */
-export function startOf({ after, ascending }: Pick<PageQuery, "after" | "ascending">): Position | undefined {
+export function startOf({ after }: Pick<PageQuery, "after">): Position | undefined {
   if (after === undefined) return undefined;
-  if (ascending) throw new CursorError("An ascending page takes no cursor.");
   const [, expiresAt, name] = /^(\d{1,15}) (.+)$/s.exec(Buffer.from(after, "base64url").toString()) ?? [];
   if (name === undefined) throw new CursorError("The cursor is not one that a page gave.");
   return { expiresAt: Number(expiresAt), name };

@@ -147,7 +147,7 @@ class RedisStore implements RootStore {
       const record = decodeRecord(recordKeyOf(name), replies[index]);
       return record ? [{ record, expiresAt }] : [];
     });
-    const last = visited.length < count && !query.ascending ? visited.at(-1) : undefined;
+    const last = visited.length < count ? visited.at(-1) : undefined;
     return {
       now,
       stamp,

@@ -155,7 +155,7 @@ export interface PageQuery extends ListRange {
   readonly limit: number;
   /** A previous page's `next`. */
   readonly after?: string | undefined;
-  /** Gives the other end of the range, those that expire first coming first. It is one page, with no cursors. */
+  /** Starts at the other end of the range, those that expire first coming first. */
   readonly ascending?: boolean;
 }
 

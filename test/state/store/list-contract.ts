@@ -17,15 +17,16 @@ export function listContract(open: () => Promise<Store>) {
     expect(await allPages(store, { list: "nothing", limit: 2 })).toEqual([[]]);
   });
 
-  test("an ascending page gives the other end of a range, and no cursor", async () => {
+  test("ascending pages start at the other end of a range, and go through ties", async () => {
     const store = await open();
-    await committed(store, ...[2, 4, 1, 3, 5].map((hours) => put(`${hours}h`, { keepMs: hours * HOUR })));
+    await committed(
+      store,
+      ...["2", "4", "1", "3b", "3", "3a"].map((key) => put(key, { keepMs: parseInt(key) * HOUR })),
+    );
     const query = { list, ascending: true, moreThanMs: HOUR };
-    expect(await allPages(store, { ...query, limit: 2 })).toEqual([["2h", "3h"]]);
-    expect(await allPages(store, { ...query, atMostMs: 4 * HOUR, limit: 9 })).toEqual([["2h", "3h", "4h"]]);
+    expect(await allPages(store, { ...query, limit: 2 })).toEqual([["2", "3"], ["3a", "3b"], ["4"]]);
+    expect(await allPages(store, { ...query, atMostMs: 2 * HOUR, limit: 9 })).toEqual([["2"]]);
     expect(await allPages(store, { ...query, list: "nothing", limit: 2 })).toEqual([[]]);
-    const { next: after } = await store.page({ list, limit: 1 }, soon());
-    await expect(store.page({ ...query, limit: 1, after }, soon())).rejects.toThrow(CursorError);
   });
 
   test("a record moves between lists, and leaves them when deleted", async () => {

@@ -3,7 +3,7 @@
 --   KEYS[1]    the list
 --   ARGV[1..2] the range of remaining life: more than, at most
 --   ARGV[3]    how many members to name; if negative, the first ones
---   ARGV[4..5] if given, the expiry and name of a place that the members precede
+--   ARGV[4..5] if given, the expiry and name of a place that the members precede; if they are the first ones, follow
 -- Returns {now, count, {{name, expiry}, ...}}, the last member first.
 
 -- include shared.lua
@@ -30,12 +30,18 @@ end
 
 local from = call('ZCOUNT', list, '-inf', now + ARGV[1])
 local to = call('ZCOUNT', list, '-inf', now + ARGV[2])
-if ARGV[4] then to = math.min(to, countBefore(ARGV[4], ARGV[5])) end
+local isAscending = tonumber(ARGV[3]) < 0
+if ARGV[4] and isAscending then
+  -- No name lies between a name and that name with a zero byte added.
+  from = math.max(from, countBefore(ARGV[4], ARGV[5] .. '\0'))
+elseif ARGV[4] then
+  to = math.min(to, countBefore(ARGV[4], ARGV[5]))
+end
 local count = math.max(to - from, 0)
 
 local members = {}
 local wanted = math.min(count, math.abs(tonumber(ARGV[3])))
-if tonumber(ARGV[3]) < 0 then to = from + wanted end
+if isAscending then to = from + wanted end
 if wanted > 0 then
   local flat = call('ZRANGE', list, to - wanted, to - 1, 'WITHSCORES')
   for index = #flat, 2, -2 do
