@@ -2567,6 +2567,14 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/RuleValue"
+        undeclared:
+          description: The action was put to the rules only because of `undeclaredActions`.
+          type: boolean
+        noted:
+          description: The rules that would change this, but for their `enforceFrom`.
+          type: array
+          items:
+            $ref: "#/components/schemas/NotedRule"
         checks:
           type: array
           items:
@@ -2858,6 +2866,22 @@ components:
               type: string
             cause:
               type: string
+    NotedRule:
+      description: What a rule would make of the request. With `allow`, it would redact.
+      type: object
+      required:
+        - rule
+        - outcome
+      properties:
+        rule:
+          type: string
+        outcome:
+          type: string
+          enum:
+            - allow
+            - deny
+            - pending_approval
+            - indeterminate
     Obligation:
       anyOf:
         - type: object
@@ -3272,6 +3296,9 @@ components:
           type: string
         when:
           description: The condition. Left out means always.
+          type: string
+        enforceFrom:
+          description: RFC 3339. Present while the rule is only noted.
           type: string
         value:
           type: string

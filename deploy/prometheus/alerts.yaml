@@ -161,11 +161,11 @@ groups:
           runbook_url: docs/runbook.md#failshutcheckskipped
 
       - alert: FailshutExceptionEnding
-        expr: max by (job, team, check) (failshut_check_skippable_until_timestamp_seconds) - time() > 0 < 7 * 86400
+        expr: max by (job, team, exception, id) (failshut_exception_end_timestamp_seconds) - time() > 0 < 7 * 86400
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: A check's skipWhenUnavailable ends within a week.
+          summary: An exception in the policy ends within a week, and what it lets run will stop.
           runbook_url: docs/runbook.md#failshutexceptionending
 
       - alert: FailshutEmergencyInForce

@@ -1,4 +1,5 @@
 import type { ReportedStatus } from "../protocol/constants.js";
+import type { NotedRule } from "../protocol/explanation.js";
 import type { Outcome, ReasonCode } from "../protocol/reasons.js";
 
 /** What the trail holds. No event has a place for args, results, properties, tokens or what a lookup fetched. */
@@ -54,6 +55,10 @@ export interface DecisionEvent extends DecisionDetail {
   readonly requestDigest: string | undefined;
   readonly traceId: string | undefined;
   readonly elapsedMs: number;
+  /** The action was put to the rules only because of `undeclaredActions`. */
+  readonly undeclared?: true | undefined;
+  /** The rules that would have changed the decision, but for their `enforceFrom`. */
+  readonly noted?: readonly NotedRule[] | undefined;
   /** How each lookup went. */
   readonly lookups?: readonly { name: string; result: string; elapsedMs: number }[] | undefined;
   /** How many calls the line stands for, where refusals under load were summed up. */

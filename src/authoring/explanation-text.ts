@@ -1,5 +1,6 @@
 import { formatDuration } from "../protocol/duration.js";
 import type { CheckValue, Explanation, LookupValue, RuleValue } from "../protocol/explanation.js";
+import { describeNoted, UNDECLARED_NOTE } from "../protocol/noted.js";
 import { printable } from "../protocol/printable.js";
 import { whoIsAsked } from "../protocol/voter.js";
 
@@ -28,12 +29,12 @@ function ruleLines(rules: readonly RuleValue[]): string[] {
   const widest = (key: "value" | "effect" | "id"): number =>
     rules.reduce((most, rule) => Math.max(most, rule[key].length), 0);
   const [valueWidth, effectWidth, idWidth] = [widest("value"), widest("effect"), widest("id")];
-  return rules.flatMap(({ value, effect, id, when = "always", unknown }) => {
+  return rules.flatMap(({ value, effect, id, when = "always", enforceFrom, unknown }) => {
     const row = [
       value.padEnd(valueWidth),
       effect.padEnd(effectWidth),
       id.padEnd(idWidth),
-      oneLine(when, 100),
+      oneLine(when, 100) + (enforceFrom ? `  (enforced from ${enforceFrom})` : ""),
     ];
     const why =
       unknown && `${" ".repeat(valueWidth)}  \`${oneLine(unknown.expression, 200)}\`: ${unknown.cause}`;
@@ -49,9 +50,12 @@ function oneLine(source: string, max: number): string {
 function notesOn(explanation: Explanation): [label: string, text: string][] {
   const { decidedBy, cause, checks, facts = [], user, degraded, session, emergencies } = explanation;
   const { approvals, charges, runFields, redactedBy, obligations, permit } = explanation;
+  const { undeclared, noted = [] } = explanation;
   const notes = {
     "Decided by": [decidedBy.join(", ")],
     Cause: [cause ?? ""],
+    Action: undeclared ? [UNDECLARED_NOTE] : [],
+    Noted: noted.map(describeNoted),
     User: [user?.id ?? ""],
     Fact: facts.map(factText),
     Check: checks.map(checkText),

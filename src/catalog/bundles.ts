@@ -1,5 +1,6 @@
 import { describeChanges } from "../policy/diff.js";
 import {
+  actionIn,
   type BundleContent,
   checkFloor,
   type Diagnostic,
@@ -52,15 +53,18 @@ export async function changesBetween(from: Files, to: Files): Promise<string[]> 
 /** The emergencies that `to` does not declare, or no longer reads for an action that it still has. */
 export function droppedEmergencies(from: Policy, to: Policy): string[] {
   const reads = (policy: Policy, action: string, phase: "request" | "result", name: string): boolean =>
-    policy.actions.get(action)?.[phase]?.emergencies.includes(name) === true;
+    actionIn(policy, action, Date.now)?.[phase]?.emergencies.includes(name) === true;
   const isLost = (name: string, action: string): boolean =>
-    to.actions.has(action) &&
+    actionIn(to, action, Date.now) !== undefined &&
     (["request", "result"] as const).some(
       (phase) => reads(from, action, phase, name) && !reads(to, action, phase, name),
     );
+  // An emergency may have covered these while they were undeclared.
+  const declaredSince = from.undeclaredActions ? [...to.actions.keys()] : [];
   return [...from.emergencies.values()]
     .filter(
-      ({ name, actions }) => !to.emergencies.has(name) || actions.some((action) => isLost(name, action)),
+      ({ name, actions }) =>
+        !to.emergencies.has(name) || [...actions, ...declaredSince].some((action) => isLost(name, action)),
     )
     .map(({ name }) => name);
 }

@@ -1,3 +1,3 @@
-export type { Emergency, Policy } from "../policy/index.js";
+export type { Emergency, Exception, Policy } from "../policy/index.js";
 export { BundleError, changesBetween, droppedEmergencies, droppedFrom, sizeOf } from "./bundles.js";
 export { Catalog, type CatalogOptions, type Policies } from "./catalog.js";

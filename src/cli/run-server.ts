@@ -91,5 +91,5 @@ function banner(
 function sampleRequest({ actions }: Policy): object {
   if (actions.get(STARTER_REQUEST.action)?.args.check(STARTER_REQUEST.args).valid) return STARTER_REQUEST;
   const takingNone = [...actions.values()].find(({ args }) => args.check({}).valid);
-  return { subject: { id: "me" }, action: takingNone?.name ?? [...actions.keys()][0], args: {} };
+  return { subject: { id: "me" }, action: takingNone?.name ?? [...actions.keys()][0] ?? "hello", args: {} };
 }

@@ -2,7 +2,14 @@ import { DEFAULT_VALID_FOR_MS } from "../protocol/constants.js";
 import type { Allow, Obligation, PendingApproval } from "../protocol/decision.js";
 import { REASONS } from "../protocol/reasons.js";
 import { timestamp } from "../protocol/timestamp.js";
-import { MISSING, type Plan, planOf, scoresOf, type ValidRequest } from "../rules/index.js";
+import {
+  MISSING,
+  type Plan,
+  planOf,
+  scoresOf,
+  type ValidRequest,
+  waivedResultRules,
+} from "../rules/index.js";
 import { READING_LASTS_MS } from "../state/emergencies.js";
 import {
   type Attempt,
@@ -240,7 +247,8 @@ export function obligationsOf({ original, final }: Passed): Obligation[] {
   const filledIn = sent.args ? args.json !== sent.args : Object.keys(args.json).length > 0;
   if (redacted || (filledIn && sent.accepts?.includes("replace_args")))
     obligations.push({ type: "replace_args", args: args.json });
-  if (action.result !== undefined) obligations.push({ type: "check_result" });
+  if (action.result !== undefined && !waivedResultRules(final.request, final.facts))
+    obligations.push({ type: "check_result" });
   return obligations;
 }
 

@@ -6,6 +6,7 @@ import {
   type Facts,
   type LookedUp,
   masked,
+  notedRules,
   phaseOf,
   planOf,
   ruleValues,
@@ -17,7 +18,7 @@ import { indeterminate, type Stop, thrown } from "./answer.js";
 import { type AcceptedCall, cutoffOf } from "./call.js";
 import { firstUnsupported, obligationsOf, pendingReason } from "./commit.js";
 import { evaluateRules, merged, type Passed, redact, redactedForm } from "./evaluate.js";
-import { gatherFacts } from "./facts/gather.js";
+import { type Gathered, gatherFacts } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
 import { argsDigestOf, audienceOf } from "./permit.js";
 import { type PhaseName, validate } from "./validate.js";
@@ -62,19 +63,35 @@ export async function explain(
 async function examine(parts: Parts, request: ValidRequest, deadline: number): Promise<Findings> {
   const gathered = await gatherFacts(parts, request, deadline);
   if (gathered.kind === "stop") return stoppedBy(gathered);
-  const seen = { rules: ruleValues(request, gathered.facts), ...describeFacts(request, gathered.facts) };
+  const { facts } = gathered;
+  const judged = await judge(parts, request, gathered, deadline);
+  return {
+    rules: ruleValues(request, facts),
+    ...describeFacts(request, facts),
+    ...judged,
+    undeclared: !request.action.isDeclared || undefined,
+    noted: notedRules(request, facts, judged.outcome),
+  };
+}
+
+async function judge(
+  parts: Parts,
+  request: ValidRequest,
+  gathered: Gathered,
+  deadline: number,
+): Promise<Findings> {
   const evaluated = evaluateRules(request, gathered);
-  if (evaluated.kind === "stop") return { ...seen, ...stoppedBy(evaluated) };
-  if (evaluated.original.verdict.redact.length === 0) return { ...seen, ...passedOn(evaluated) };
+  if (evaluated.kind === "stop") return stoppedBy(evaluated);
+  if (evaluated.original.verdict.redact.length === 0) return passedOn(evaluated);
 
   const redacted = await redact(parts, evaluated, gathered, deadline);
   if (redacted.kind === "passed") {
     const rulesAfterRedaction = ruleValues(redacted.final.request, redacted.final.facts);
-    return { ...seen, rulesAfterRedaction, ...passedOn(redacted) };
+    return { rulesAfterRedaction, ...passedOn(redacted) };
   }
   const form = await redactedForm(parts, evaluated.original, deadline);
   const rulesAfterRedaction = form.kind === "stop" ? undefined : ruleValues(form.request, form.facts);
-  return { ...seen, rulesAfterRedaction, ...stoppedBy(redacted) };
+  return { rulesAfterRedaction, ...stoppedBy(redacted) };
 }
 
 function stoppedBy({ reply: { outcome, reason }, detail }: Stop): Findings {

@@ -72,7 +72,7 @@ export class Shadow {
     if (request.sent === undefined) return "dropped";
     const facts = draft.gathered?.facts;
     const active = this.ask(request.kind === "valid" ? request : request.stop, facts).outcome;
-    const other = checkAction(policy, caller, request.sent);
+    const other = checkAction(policy, caller, request.sent, this.clock);
     const { outcome: shadow, rules } = this.ask(
       other,
       other.kind === "valid" ? facts && factsFor(other, facts) : facts,

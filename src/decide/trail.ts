@@ -2,7 +2,7 @@ import type { DecisionEvent } from "../audit/events.js";
 import type { Policy } from "../policy/index.js";
 import { within } from "../protocol/deadline.js";
 import type { Decision } from "../protocol/decision.js";
-import { MISSING, phaseOf, type ValidRequest } from "../rules/index.js";
+import { MISSING, notedRules, phaseOf, type ValidRequest } from "../rules/index.js";
 import { type Answer, failed, type Stop } from "./answer.js";
 import { type Call, cutoffOf } from "./call.js";
 import { isStale } from "./commit.js";
@@ -163,9 +163,11 @@ export function reply(call: Call, { id, policy, answer }: Draft): Decision {
 
 export function lineOf(
   call: Call,
-  { id, policy, request: { sent }, gathered, answer }: Draft,
+  { id, policy, request, gathered, answer }: Draft,
 ): DecisionEvent & Record<keyof DecisionEvent, unknown> {
   const { detail } = answer;
+  const { sent } = request;
+  const valid = request.kind === "valid" ? request : undefined;
   return {
     event: "decision",
     id,
@@ -198,6 +200,8 @@ export function lineOf(
     redactions: detail.redactions,
     degraded: detail.degraded,
     emergencies: detail.emergencies,
+    undeclared: valid?.action.isDeclared === false || undefined,
+    noted: valid && gathered && notedRules(valid, gathered.facts, answer.reply.outcome),
     lookups: gathered?.facts.lookups.size ? lookupsIn(gathered) : undefined,
     count: undefined,
   };

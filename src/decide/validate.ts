@@ -1,4 +1,4 @@
-import type { Policy } from "../policy/index.js";
+import { actionIn, type Policy } from "../policy/index.js";
 import { conformTo } from "../protocol/conform.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { quoted } from "../protocol/printable.js";
@@ -33,7 +33,7 @@ const SHAPES = { request: conformTo(DecisionRequest), result: conformTo(ResultRe
 
 /** Checks a body's shape, that its caller may speak for its subject, and its action and arguments. */
 export function validate(
-  { signer }: Pick<Parts, "signer">,
+  { signer, clock }: Pick<Parts, "signer" | "clock">,
   policy: Policy | undefined,
   call: AcceptedCall,
   body: Json,
@@ -51,7 +51,7 @@ export function validate(
       return failed("credentials", "unavailable", { cause: "the credential may not speak for this subject" });
     // Now, so that no reviewer is asked for what could never be allowed.
     if (signer === undefined && audienceOf(sent) !== undefined) return NO_KEY;
-    return policy ? checkAction(policy, call.caller, sent) : failed("policy", "unavailable");
+    return policy ? checkAction(policy, call.caller, sent, clock) : failed("policy", "unavailable");
   });
   if (checked.kind === "stop") return { kind: "invalid", sent, stop: checked };
   if (isOverdue(call)) return { kind: "invalid", sent, stop: failed("arguments", "late") };
@@ -66,14 +66,15 @@ export function withContent(request: ValidRequest, content: Json): ValidRequest 
   return args?.valid ? { ...request, args } : undefined;
 }
 
-/** Denies an action that the policy does not declare, and arguments that break its schema. */
+/** Denies an action that the policy does not know, and arguments that break its schema. */
 export function checkAction(
   policy: Policy,
   caller: ValidRequest["caller"],
   sent: SentRequest,
+  clock: () => number,
 ): ValidRequest | Stop {
   return orStop("policy", () => {
-    const action = policy.actions.get(sent.action);
+    const action = actionIn(policy, sent.action, clock);
     if (action === undefined) return denied("unknown_action", {});
     return orStop("arguments", (): ValidRequest | Stop => {
       const args = action.args.check(sent.args ?? NO_ARGS);

@@ -12,6 +12,17 @@ export class ActionIndex {
     this.names = [...this.#declared];
   }
 
+  has(name: string): boolean {
+    return this.#declared.has(name);
+  }
+
+  /** A test for any name, declared or not. */
+  matcher(patterns: readonly string[]): (name: string) => boolean {
+    const exact = new Set(patterns);
+    const globs = patterns.filter((pattern) => pattern.includes("*")).map(wildcard);
+    return (name) => exact.has(name) || globs.some((matches) => matches(name));
+  }
+
   covered(patterns: readonly string[]): readonly string[] {
     return remember(this.#covered, JSON.stringify(patterns), () => {
       const [only] = patterns;

@@ -8,6 +8,7 @@ import type {
   LimitDefinition,
   LookupDefinition,
   RuleDefinition,
+  UndeclaredActionsDefinition,
   Written,
 } from "./format.js";
 import type { Located } from "./source/site.js";
@@ -26,10 +27,12 @@ export interface BundleContent {
   /** Left out when there are none, or the hash of every bundle without them would change. */
   readonly facts?: Readonly<Record<string, LookupDefinition>>;
   readonly emergencies: Readonly<Record<string, EmergencyDefinition>>;
+  readonly undeclaredActions?: UndeclaredActionsDefinition;
 }
 
 /** Only for declarations that were read without an error, whose drafts are therefore whole. */
 export function contentOf(declared: Declarations): BundleContent {
+  const undeclaredActions = declared.undeclaredActions?.value as UndeclaredActionsDefinition | undefined;
   return {
     data: byName(declared.data),
     vars: byName(declared.vars),
@@ -39,6 +42,7 @@ export function contentOf(declared: Declarations): BundleContent {
     checks: byName(declared.checks),
     ...(declared.facts.size > 0 && { facts: byName<LookupDefinition>(declared.facts) }),
     emergencies: byName(declared.emergencies),
+    ...(undeclaredActions && { undeclaredActions }),
   };
 }
 

@@ -12,6 +12,7 @@ import {
   type LookupDefinition,
   PolicyDocument,
   type RuleDefinition,
+  type UndeclaredActionsDefinition,
   type Written,
 } from "./format.js";
 import type { Layer } from "./model.js";
@@ -62,6 +63,7 @@ export class Declarations {
   readonly emergencies = new Section<Draft<EmergencyDefinition>>("emergency");
   readonly rules: Located<Draft<RuleDefinition>>[] = [];
   readonly limits: Located<Draft<LimitDefinition>>[] = [];
+  undeclaredActions: Located<Draft<UndeclaredActionsDefinition> | undefined> | undefined;
 
   constructor(source: Layer["source"]) {
     this.source = source;
@@ -115,6 +117,11 @@ function addDocument(declared: Declarations, document: Located<Json>): void {
   declared.checks.declare(draft.checks, site.at("checks"));
   declared.facts.declare(draft.facts, site.at("facts"));
   declared.emergencies.declare(draft.emergencies, site.at("emergencies"));
+  if ("undeclaredActions" in draft) {
+    const [own, first] = [site.at("undeclaredActions"), declared.undeclaredActions?.site.key];
+    if (first) own.key.error("`undeclaredActions` is set twice", `it is also at ${first.toString()}`);
+    else declared.undeclaredActions = { value: draft.undeclaredActions, site: own };
+  }
   for (const rule of itemsOf(draft.rules, site.at("rules"))) declared.rules.push(rule);
   for (const limit of itemsOf(draft.limits, site.at("limits"))) declared.limits.push(limit);
 }

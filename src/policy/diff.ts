@@ -25,6 +25,7 @@ type Entries = ReadonlyMap<string, Json>;
 export function describeChanges(before: BundleContent, after: BundleContent): string[] {
   return [
     ...sectionChanges("Action", byName(before.actions), byName(after.actions)),
+    ...sectionChanges("Exception", exceptionIn(before), exceptionIn(after)),
     ...sectionChanges("Rule", byId(before.rules), byId(after.rules)),
     ...sectionChanges("Limit", byId(before.limits), byId(after.limits)),
     ...sectionChanges("Check", byName(before.checks), byName(after.checks)),
@@ -37,6 +38,10 @@ export function describeChanges(before: BundleContent, after: BundleContent): st
 
 function byName(section: object): Entries {
   return new Map(Object.entries(section as JsonObject));
+}
+
+function exceptionIn({ undeclaredActions }: BundleContent): Entries {
+  return byName(undeclaredActions ? { undeclaredActions } : {});
 }
 
 function byId(section: readonly { id: string }[]): Entries {

@@ -92,8 +92,10 @@ const conditional = {
   message: may(Message, "Text for the caller, which may reach a model."),
   description: may(Prose, "Text for reviewers and operators."),
 };
+const Instant = Type.String({ title: "a date" });
 const rule = {
   ...conditional,
+  enforceFrom: may(Instant, "Until this date, at most 90 days ahead, a restricting rule is only noted."),
   phase: may(OneOf(["request", "result"]), "A `deny` or `redact` rule may judge the action's `result`."),
 };
 
@@ -125,9 +127,13 @@ const Limit = Keys("a limit", {
 
 const SkipException = Keys("an exception", {
   actions: must(ActionPatterns, "None of them may be irreversible."),
-  until: must(Type.String({ title: "a date" }), "A date, meaning 00:00 UTC, or an RFC 3339 time."),
+  until: must(Instant, "A date, meaning 00:00 UTC, or an RFC 3339 time."),
   owner: must(Message, "Who answers for the exception."),
   reason: must(Message, "Why it is safe."),
+});
+
+const UndeclaredActions = Keys("an exception", {
+  until: must(Instant, "A date, meaning 00:00 UTC, or an RFC 3339 time, at most 90 days ahead."),
 });
 
 const check = {
@@ -207,6 +213,7 @@ export const PolicyDocument = Keys("a policy document", {
     "Named expressions, read as `vars.NAME`.",
   ),
   actions: may(Named(Action), "What callers may ask for. Any other action is denied."),
+  undeclaredActions: may(UndeclaredActions, "Until a date, any other action is put to the rules instead."),
   rules: may(Type.Array(Rule), "Their order never matters."),
   limits: may(Type.Array(Limit), "Sliding windows over what was allowed."),
   checks: may(Named(Check), "Content checks, read as `checks.NAME`."),
@@ -215,6 +222,7 @@ export const PolicyDocument = Keys("a policy document", {
 });
 
 export type ActionDefinition = Static<typeof Action>;
+export type UndeclaredActionsDefinition = Static<typeof UndeclaredActions>;
 export type RuleDefinition = Static<typeof Rule>;
 export type LimitDefinition = Static<typeof Limit>;
 export type CheckDefinition = Static<typeof Check>;

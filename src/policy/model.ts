@@ -9,10 +9,30 @@ export interface Policy {
   /** The same hash of the bundle alone, which names a published version. */
   readonly bundleVersion: string;
   readonly actions: ReadonlyMap<string, Action>;
+  readonly undeclaredActions: UndeclaredActions | undefined;
+  /** Those that have ended too. */
+  readonly exceptions: readonly Exception[];
   readonly emergencies: ReadonlyMap<string, Emergency>;
   /** The floor's and the bundle's. */
   readonly checks: readonly Check[];
   readonly lookups: readonly Lookup[];
+}
+
+/** A part of the bundle that lets more run, and ends by itself. */
+export interface Exception {
+  readonly key: "undeclaredActions" | "enforceFrom" | "skipWhenUnavailable";
+  /** The id of its rule or check, if it has one. */
+  readonly id: string | undefined;
+  /** In epoch milliseconds. From this moment on it does not apply. */
+  readonly until: number;
+}
+
+export interface UndeclaredActions {
+  readonly until: number;
+  /** Every pattern of a rule, limit or emergency. Names that match the same ones meet the same rules. */
+  readonly patterns: readonly string[];
+  /** Irreversible, with any arguments. Every restriction whose pattern matches applies, but only `*` grants. */
+  named(name: string): Action;
 }
 
 /** Where a fact is fetched from. Only a bundle has these. */
@@ -43,6 +63,8 @@ export type Consequence = "none" | "reversible" | "irreversible";
 
 export interface Action {
   readonly name: string;
+  /** False if it is judged only because of `undeclaredActions`. */
+  readonly isDeclared: boolean;
   readonly description: string | undefined;
   readonly consequence: Consequence;
   readonly runTimeoutMs: number;
@@ -66,6 +88,8 @@ export interface Phase {
   readonly session: SessionReads | undefined;
   /** The emergencies that an expression reads and that cover this action. */
   readonly emergencies: readonly string[];
+  /** Each rule that has `enforceFrom`, with a layer that holds it alone. */
+  readonly dated: readonly { readonly rule: Rule; readonly alone: Layer }[];
 }
 
 export interface SessionReads {
@@ -118,6 +142,8 @@ export interface Rule {
   readonly id: string;
   /** Left out means always. */
   readonly when: Program | undefined;
+  /** In epoch milliseconds. Before it the rule counts as false. No allow rule or limit has one. */
+  readonly enforceFrom: number | undefined;
   /** The author's text for the caller. */
   readonly message: string | undefined;
   /** The author's text for reviewers and operators. */

@@ -30,6 +30,7 @@ export const RuleValue = Type.Object({
   effect: OneOf(["allow", "deny", "require_approval", "redact", "limit"]),
   description: Type.Optional(Type.String()),
   when: Type.Optional(Type.String({ description: "The condition. Left out means always." })),
+  enforceFrom: Type.Optional(Type.String({ description: "RFC 3339. Present while the rule is only noted." })),
   value: OneOf(["true", "false", "unknown"]),
   unknown: Type.Optional(
     Type.Object(
@@ -39,6 +40,14 @@ export const RuleValue = Type.Object({
   ),
 });
 export type RuleValue = Static<typeof RuleValue>;
+
+const AnyOutcome = OneOf(["allow", "deny", "pending_approval", "indeterminate"]);
+
+export const NotedRule = Type.Object(
+  { rule: Type.String(), outcome: AnyOutcome },
+  { description: "What a rule would make of the request. With `allow`, it would redact." },
+);
+export type NotedRule = Static<typeof NotedRule>;
 
 export const CheckValue = Type.Union([
   Type.Object({
@@ -59,7 +68,7 @@ export const LookupValue = Type.Union([
 export type LookupValue = Static<typeof LookupValue>;
 
 export const Explanation = Type.Object({
-  outcome: OneOf(["allow", "deny", "pending_approval", "indeterminate"]),
+  outcome: AnyOutcome,
   reason: Type.Object({ code: Type.String(), message: Type.String() }),
   policyVersion: Type.Optional(Type.String()),
   phase: OneOf(["request", "result"]),
@@ -72,6 +81,12 @@ export const Explanation = Type.Object({
   }),
   rulesAfterRedaction: Type.Optional(
     Type.Array(RuleValue, { description: "The same on the redacted form, which must pass as well." }),
+  ),
+  undeclared: Type.Optional(
+    Type.Boolean({ description: "The action was put to the rules only because of `undeclaredActions`." }),
+  ),
+  noted: Type.Optional(
+    Type.Array(NotedRule, { description: "The rules that would change this, but for their `enforceFrom`." }),
   ),
   checks: Type.Array(CheckValue),
   facts: Type.Optional(Type.Array(LookupValue, { description: "The lookups that the rules read." })),

@@ -1,4 +1,5 @@
 import { Budget, isOverBudget, type Program, type Scope, toJson, Unknown } from "../cel/index.js";
+import { isEnforced } from "../policy/exceptions.js";
 import type { Check } from "../policy/index.js";
 import type { ApprovalRule, Layer, Limit, RedactRule, Rule } from "../policy/model.js";
 import { fingerprint } from "../protocol/digest.js";
@@ -20,6 +21,17 @@ export function evaluateFloor(request: ValidRequest, facts: Facts): Verdict {
   return combine(floor, request, facts, false);
 }
 
+/** What a layer that holds one rule would say if that rule were enforced already. */
+export function evaluateEarly(
+  rule: Rule,
+  alone: Layer,
+  request: ValidRequest,
+  facts: Facts,
+  budget: Budget,
+): Verdict {
+  return combine([alone], request, facts, false, budget, rule.enforceFrom);
+}
+
 interface ScopedLayer {
   readonly layer: Layer;
   readonly scope: Scope;
@@ -30,10 +42,11 @@ function combine(
   request: ValidRequest,
   facts: Facts,
   needsAllow: boolean,
+  budget = new Budget(),
+  enforcedAt = facts.now,
 ): Verdict {
-  const budget = new Budget();
   const scoped = layers.map((layer) => ({ layer, scope: scopeOf(layer, request, facts, budget) }));
-  const restrictions = new Restrictions(request, facts);
+  const restrictions = new Restrictions(request, facts, enforcedAt);
 
   for (const { layer, scope } of scoped) {
     const denying = layer.deny.filter((rule) => restrictions.applies(rule, layer, scope));
@@ -88,8 +101,10 @@ class Restrictions {
   private readonly degraded: string[] = [];
   private readonly request: ValidRequest;
   private readonly facts: Facts;
+  private readonly enforcedAt: number;
 
-  constructor(request: ValidRequest, facts: Facts) {
+  constructor(request: ValidRequest, facts: Facts, enforcedAt: number) {
+    this.enforcedAt = enforcedAt;
     this.request = request;
     this.facts = facts;
   }
@@ -118,6 +133,7 @@ class Restrictions {
   }
 
   private valueOf(rule: Rule, layer: Layer, scope: Scope): boolean | Unknown {
+    if (!isEnforced(rule, this.enforcedAt)) return false;
     const value = holds(rule, scope);
     if (typeof value === "boolean") return value;
     const excused = excusedChecks(value, layer, this.request, this.facts);

@@ -1,5 +1,6 @@
 export { evaluate, evaluateFloor } from "./evaluate.js";
 export { factsFor, masked, urlsOf } from "./lookups.js";
+export { notedRules, waivedResultRules } from "./noted.js";
 export {
   type Evaluation,
   type Plan,

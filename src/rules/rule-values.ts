@@ -1,6 +1,8 @@
 import { Budget, type Program, type Scope, Unknown } from "../cel/index.js";
+import { isEnforced } from "../policy/exceptions.js";
 import type { Layer, Rule } from "../policy/model.js";
 import type { RuleValue } from "../protocol/explanation.js";
+import { timestamp } from "../protocol/timestamp.js";
 import { holds } from "./evaluate.js";
 import { type Facts, MISSING, phaseOf, scopeOf, type ValidRequest } from "./scope.js";
 
@@ -14,10 +16,13 @@ interface Entry {
 
 /** The value of every rule and limit that covers a request. For people only: no decision rests on it. */
 export function ruleValues(request: ValidRequest, facts: Facts): RuleValue[] {
-  const budget = new Budget();
+  const [enforced, noted] = [new Budget(), new Budget()];
   return phaseOf(request).layers.flatMap((layer) => {
-    const scope = scopeOf(layer, request, facts, budget);
-    return entriesOf(layer).map((entry) => describe(entry, layer, valueOf(entry, scope, facts)));
+    const [scope, apart] = [scopeOf(layer, request, facts, enforced), scopeOf(layer, request, facts, noted)];
+    return entriesOf(layer).map((entry) => {
+      const value = valueOf(entry, isEnforced(entry.rule, facts.now) ? scope : apart, facts);
+      return describe(entry, layer, value, facts.now);
+    });
   });
 }
 
@@ -51,8 +56,15 @@ function valueOf({ rule, programs = [], checks = [] }: Entry, scope: Scope, fact
   return silent ? Unknown.missing(MISSING.check(silent.id)).at("redact") : true;
 }
 
-function describe({ effect, rule }: Entry, { source }: Layer, value: boolean | Unknown): RuleValue {
-  const known = { id: rule.id, source, effect, description: rule.description, when: rule.when?.source };
+function describe(
+  { effect, rule }: Entry,
+  { source }: Layer,
+  value: boolean | Unknown,
+  now: number,
+): RuleValue {
+  const { id, description, when, enforceFrom = now } = rule;
+  const notYet = isEnforced(rule, now) ? undefined : timestamp(enforceFrom);
+  const known = { id, source, effect, description, when: when?.source, enforceFrom: notYet };
   if (typeof value === "boolean") return { ...known, value: value ? "true" : "false" };
   const unknown = value.fault
     ? { expression: value.fault.text, cause: value.fault.cause }

@@ -50,7 +50,7 @@ export interface SessionFacts {
   readonly scores: ReadonlyMap<string, number | null>;
 }
 
-const NO_RULES: Phase = { layers: [], session: undefined, emergencies: [] };
+const NO_RULES: Phase = { layers: [], session: undefined, emergencies: [], dated: [] };
 
 export function phaseOf({ action, result }: ValidRequest): Phase {
   if (result === undefined) return action.request;

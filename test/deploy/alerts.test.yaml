@@ -260,18 +260,18 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: failshut_check_skippable_until_timestamp_seconds{job="failshut",instance="a",check="relevance"}
+      - series: failshut_exception_end_timestamp_seconds{job="failshut",instance="a",exception="enforceFrom",id="ceiling"}
         values: 605400x39 9000000x30
-      - series: failshut_check_skippable_until_timestamp_seconds{job="failshut",instance="a",check="ended"}
+      - series: failshut_exception_end_timestamp_seconds{job="failshut",instance="a",exception="undeclaredActions",id=""}
         values: 0x70
     alert_rule_test:
       - { alertname: FailshutExceptionEnding, eval_time: 9m }
       - alertname: FailshutExceptionEnding
         eval_time: 35m
         exp_alerts:
-          - exp_labels: { severity: warning, job: failshut, check: relevance }
+          - exp_labels: { severity: warning, job: failshut, exception: enforceFrom, id: ceiling }
             exp_annotations:
-              summary: A check's skipWhenUnavailable ends within a week.
+              summary: An exception in the policy ends within a week, and what it lets run will stop.
               runbook_url: docs/runbook.md#failshutexceptionending
       - { alertname: FailshutExceptionEnding, eval_time: 60m }
 

@@ -115,11 +115,10 @@ describe.skipIf(!hasPrometheus || !hasRedis)("with Prometheus", () => {
     const expected = {
       allowed: 15,
       approval_required: 6,
-      denied_by_rule: 2,
+      denied_by_rule: 4,
       invalid_request: 2,
       limit_exceeded: 2,
       store_unavailable: 3,
-      unknown_action: 2,
     };
     expect(tally(decisions)).toEqual(expected);
     const byReason = ["decisions", "outcomes"].flatMap((name) =>
@@ -134,6 +133,8 @@ describe.skipIf(!hasPrometheus || !hasRedis)("with Prometheus", () => {
       "sum(failshut_decision_duration_seconds_count)": decisions.length,
       'sum(failshut_failures_total{layer="commit", mode="unavailable"})': 3,
       "sum(failshut_degraded_decisions_total)": 2,
+      "sum(failshut_undeclared_decisions_total)": 2,
+      "sum(failshut_noted_decisions_total)": 2,
       "sum(failshut_limit_charges_total)": 4,
       "sum(failshut_approval_votes_total)": 4,
       "max(failshut_approvals_open)": 4,
@@ -213,7 +214,14 @@ async function startStack() {
     start(ports[1]),
   ]);
 
-  const active = shop(check.url);
+  const until30Days = new Date(Date.now() + 30 * 86_400_000).toISOString();
+  const active = shop(check.url).replace(
+    "rules:",
+    `undeclaredActions: {until: "${until30Days}"}
+rules:
+  - {id: made-up, effect: deny, actions: ["*"], when: action == "made-up"}
+  - {id: no-search, effect: deny, actions: [search], enforceFrom: "${until30Days}"}`,
+  );
   const shadow = active.replace("rules:", "rules:\n  - {id: no-lookups, effect: deny, actions: [lookup]}");
   for (const [role, text] of [
     ["activate", active],

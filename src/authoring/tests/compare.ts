@@ -37,6 +37,7 @@ export function compare({ expected, body }: Ask, answer: Answer): string[] {
     ...differ("result", expected.result, mayRun ? result.result : undefined),
     ...differ("runFields", expected.runFields, mayRun ? explanation.runFields : undefined),
     ...differ("degraded", expected.degraded?.toSorted(), degraded?.toSorted() ?? []),
+    ...differ("noted", expected.noted?.toSorted(), explanation.noted?.map(({ rule }) => rule).sort() ?? []),
   ];
 }
 

@@ -97,6 +97,7 @@ const Expectation = Keys("an expectation", {
   result: may(AnyJson, "Exactly this is released, after redaction."),
   runFields: may(AnyObject, "A run would keep exactly these."),
   degraded: may(Type.Array(Name), "Exactly these checks were skipped."),
+  noted: may(Type.Array(Name), "Exactly these rules would change the decision, but for their `enforceFrom`."),
 });
 
 const asking = {

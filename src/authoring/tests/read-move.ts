@@ -74,11 +74,12 @@ function readAsk({ value, site }: Located<WrittenStep>, around: Request, expecte
 
 function readExpectation(written: Expectation | Outcome | ReasonCode, site: Site, names: Names): Expectation {
   if (typeof written === "string") return isOutcome(written) ? { outcome: written } : { code: written };
-  const { outcome, code, rules, degraded } = written;
+  const { outcome, code, rules, degraded, noted } = written;
   if (outcome === undefined && code === undefined) site.key.error("`expect` needs `outcome` or `code`");
   return {
     ...written,
     rules: rules && names.resolveItems("rule or limit", rules, site.at("rules")),
+    noted: noted && names.resolveItems("rule or limit", noted, site.at("noted")),
     degraded: degraded && names.resolveItems("check", degraded, site.at("degraded")),
   };
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { formatDuration } from "../../protocol/duration.js";
 import type { CheckValue, Explanation, LookupValue, RuleValue } from "../../protocol/explanation.js";
+import { describeNoted, UNDECLARED_NOTE } from "../../protocol/noted.js";
 import { whoIsAsked } from "../../protocol/voter.js";
 import { Facts, Section } from "../parts/layout.js";
 import { Pill } from "../parts/notice.js";
@@ -30,7 +31,7 @@ export function Explained({ explanation }: { explanation: Explanation }): VNode 
 }
 
 function Particulars({ explanation }: { explanation: Explanation }): VNode {
-  const { cause, decidedBy, approvals, charges, checks, user, facts } = explanation;
+  const { cause, decidedBy, approvals, charges, checks, user, facts, undeclared, noted = [] } = explanation;
   const { degraded, redactedBy, emergencies, session, obligations, permit } = explanation;
   const names = (list: string[]): VNode | false => list.length > 0 && <Names names={list} />;
   const lines = (list: string[]): VNode[] | false =>
@@ -45,6 +46,8 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
       facts={{
         Cause: cause && <Prose>{cause}</Prose>,
         "Decided by": names(decidedBy),
+        Action: undeclared && <Prose>{UNDECLARED_NOTE}</Prose>,
+        Noted: lines(noted.map(describeNoted)),
         Needs: lines(approvals.map(describeApproval)),
         Charges: lines(charges.map(describeCharge)),
         User: user && <Value value={user} />,

@@ -2,12 +2,25 @@ import { indexLists } from "../../cel/index.js";
 import { fingerprint } from "../../protocol/digest.js";
 import { ActionIndex } from "../action-index.js";
 import type { Check } from "../check-model.js";
-import { FLOOR_PREFIX } from "../content.js";
+import { type BundleContent, FLOOR_PREFIX } from "../content.js";
 import type { Compilations } from "../expressions.js";
-import type { Action, Emergency, Layer, Lookup, Phase, Policy } from "../model.js";
+import type { ActionDefinition } from "../format.js";
+import type {
+  Action,
+  ArgumentSchema,
+  Emergency,
+  Exception,
+  Layer,
+  Lookup,
+  Phase,
+  Policy,
+  UndeclaredActions,
+} from "../model.js";
 import { remember } from "../remember.js";
 import type { SoundLayer, SoundPolicy } from "../validate.js";
-import { buildCheck, buildLookup, certain, milliseconds, Reads, RuleSet } from "./rule-set.js";
+import { buildCheck, buildLookup, certain, instant, milliseconds, Reads, RuleSet } from "./rule-set.js";
+
+const MAX_UNDECLARED_KEPT = 1000;
 
 /** Joins a bundle and the floor into what decisions look up. */
 export async function buildPolicy(
@@ -16,15 +29,16 @@ export async function buildPolicy(
   pause: Pause | undefined,
 ): Promise<Policy> {
   const index = new ActionIndex(Object.keys(bundle.content.actions));
+  const { undeclaredActions: exception } = bundle.content;
   const layers: CompiledLayer[] = [];
   for (const layer of floor ? [floor, bundle] : [bundle])
-    layers.push(await compileLayer(layer, compilations[layer.source], index, pause));
+    layers.push(await compileLayer(layer, compilations[layer.source], index, exception !== undefined, pause));
   const allReads = Reads.union(layers.map(({ reads }) => reads));
   // The floor may read the count of an action that the bundle lacks, which is always 0.
   const everyCount = [...new Set([...index.names, ...allReads.counts])];
 
   const emergencies = new Map<string, Emergency>();
-  const reach = new Map<string, ReadonlySet<string>>();
+  const reach = new Map<string, (action: string) => boolean>();
   for (const [name, { description, roles, actions, maxDuration }] of Object.entries(
     bundle.content.emergencies,
   )) {
@@ -33,10 +47,10 @@ export async function buildPolicy(
       name,
       description,
       roles,
-      actions: covered,
+      actions: exception ? [...new Set([...covered, ...actions])] : covered,
       maxDurationMs: milliseconds(maxDuration),
     });
-    reach.set(name, new Set(covered));
+    reach.set(name, index.matcher(actions));
     await pause?.();
   }
 
@@ -47,37 +61,85 @@ export async function buildPolicy(
         .filter(({ layer, isEmpty }) => layer.source === "bundle" || !isEmpty)
         .map(({ layer }) => layer),
       session: reads.session ? { counts: reads.allCounts ? everyCount : [...reads.counts] } : undefined,
-      emergencies: [...reads.emergencies].filter((name) => certain(reach.get(name)).has(action)),
+      emergencies: [...reads.emergencies].filter((name) => certain(reach.get(name))(action)),
+      dated: joined(parts.map((part) => part.dated)),
     };
   }
 
-  const actions = new Map<string, Action>();
-  for (const [name, action] of Object.entries(bundle.content.actions)) {
-    const args = compilations.bundle.arguments(action.args);
+  function actionOf(name: string, action: ActionDefinition, args: ArgumentSchema): Action {
+    const isDeclared = index.has(name);
     const resultParts = layers.map((layer) => layer.partFor(name, "result"));
-    actions.set(name, {
+    return {
       name,
+      isDeclared,
       description: action.description,
       consequence: action.consequence ?? "irreversible",
       runTimeoutMs: milliseconds(action.runTimeout ?? "5m"),
       runFields: action.runFields ?? NONE,
-      args: certain("problems" in args ? undefined : args.schema),
+      args,
       request: phaseOf(
         name,
         layers.map((layer) => layer.partFor(name, "request")),
       ),
       result: resultParts.every(({ isEmpty }) => isEmpty) ? undefined : phaseOf(name, resultParts),
       labels: [...new Set(action.labels)],
-      counted: allReads.allCounts || allReads.counts.has(name),
-    });
+      counted: (isDeclared && allReads.allCounts) || allReads.counts.has(name),
+    };
+  }
+
+  function schemaOf(args: ActionDefinition["args"]): ArgumentSchema {
+    const compiled = compilations.bundle.arguments(args);
+    return certain("problems" in compiled ? undefined : compiled.schema);
+  }
+
+  function undeclaredUntil(until: string): UndeclaredActions {
+    const anyArguments = schemaOf({ type: "object" });
+    const known = new Map<string, Action>();
+    const covering = (floor ? [floor, bundle] : [bundle]).flatMap(({ content }) => [
+      ...content.rules,
+      ...content.limits,
+      ...Object.values(content.emergencies),
+    ]);
+    return {
+      until: instant(until),
+      patterns: [...new Set(covering.flatMap(({ actions }) => actions))],
+      named(name) {
+        // Callers choose the names.
+        if (known.size > MAX_UNDECLARED_KEPT) known.clear();
+        return remember(known, name, () => actionOf(name, {}, anyArguments));
+      },
+    };
+  }
+
+  const actions = new Map<string, Action>();
+  for (const [name, action] of Object.entries(bundle.content.actions)) {
+    actions.set(name, actionOf(name, action, schemaOf(action.args)));
     await pause?.();
   }
 
   const bundleVersion = bundle.version;
-  const version = floor ? fingerprint([bundleVersion, floor.version]) : bundleVersion;
-  const checks = layers.flatMap((layer) => layer.checks);
-  const lookups = layers.flatMap((layer) => layer.lookups);
-  return { version, bundleVersion, actions, emergencies, checks, lookups };
+  return {
+    version: floor ? fingerprint([bundleVersion, floor.version]) : bundleVersion,
+    bundleVersion,
+    actions,
+    undeclaredActions: exception && undeclaredUntil(exception.until),
+    exceptions: exceptionsIn(bundle.content),
+    emergencies,
+    checks: layers.flatMap((layer) => layer.checks),
+    lookups: layers.flatMap((layer) => layer.lookups),
+  };
+}
+
+function exceptionsIn({ undeclaredActions, rules, checks }: BundleContent): Exception[] {
+  const ending = (key: Exception["key"], id: string | undefined, date: string | undefined): Exception[] =>
+    date === undefined ? [] : [{ key, id, until: instant(date) }];
+  return [
+    ...ending("undeclaredActions", undefined, undeclaredActions?.until),
+    ...rules.flatMap(({ id, enforceFrom }) => ending("enforceFrom", id, enforceFrom)),
+    ...Object.entries(checks).flatMap(([id, check]) =>
+      ending("skipWhenUnavailable", id, check.skipWhenUnavailable?.until),
+    ),
+  ];
 }
 
 export type PhaseName = "request" | "result";
@@ -96,6 +158,7 @@ export interface CompiledLayer {
 export interface LayerPart {
   readonly layer: Layer;
   readonly reads: Reads;
+  readonly dated: Phase["dated"];
   readonly isEmpty: boolean;
 }
 
@@ -104,6 +167,7 @@ async function compileLayer(
   { source, content }: SoundLayer,
   compilations: Compilations,
   actions: ActionIndex,
+  takesUndeclared: boolean,
   pause: Pause | undefined,
 ): Promise<CompiledLayer> {
   const { expressions } = compilations;
@@ -121,36 +185,39 @@ async function compileLayer(
   for (const [name, lookup] of Object.entries(content.facts ?? {}))
     lookups.set(name, buildLookup(name, lookup, compilations));
 
-  const byCoverage = {
-    request: new Map<readonly string[], RuleSet>(),
-    result: new Map<readonly string[], RuleSet>(),
-  };
+  const vocabulary = { prefix, expressions, checks, lookups };
+  const groups = { request: new Map<string, Group>(), result: new Map<string, Group>() };
   const byAction = { request: new Map<string, RuleSet[]>(), result: new Map<string, RuleSet[]>() };
-  function setFor(patterns: readonly string[], phase: PhaseName): RuleSet {
-    const covered = actions.covered(patterns);
-    return remember(byCoverage[phase], covered, () => {
-      const set = new RuleSet({ prefix, expressions, checks, lookups });
-      for (const action of covered) remember(byAction[phase], action, (): RuleSet[] => []).push(set);
-      return set;
-    });
+  function setFor(patterns: readonly string[], phase: PhaseName, grants: boolean): RuleSet {
+    // A grant on `crm.*` was written for the actions that are declared, and no exception widens it.
+    const isClosed = takesUndeclared && grants && !patterns.includes("*");
+    return remember(groups[phase], JSON.stringify([patterns, isClosed]), () => {
+      const set = new RuleSet(vocabulary);
+      for (const action of actions.covered(patterns))
+        remember(byAction[phase], action, (): RuleSet[] => []).push(set);
+      return { set, covers: takesUndeclared && !isClosed ? actions.matcher(patterns) : undefined };
+    }).set;
   }
   for (const rule of content.rules) {
-    setFor(rule.actions, rule.phase ?? "request").addRule(rule);
+    setFor(rule.actions, rule.phase ?? "request", rule.effect === "allow").addRule(rule);
     await pause?.();
   }
   for (const limit of content.limits) {
-    setFor(limit.actions, "request").addLimit(limit);
+    setFor(limit.actions, "request", false).addLimit(limit);
     await pause?.();
+  }
+
+  function setsFor(action: string, phase: PhaseName): RuleSet[] {
+    if (actions.has(action)) return byAction[phase].get(action) ?? [];
+    return [...groups[phase].values()].filter(({ covers }) => covers?.(action)).map(({ set }) => set);
   }
 
   return {
     checks: [...checks.values()],
     lookups: [...lookups.values()],
-    reads: Reads.union(
-      [...byCoverage.request.values(), ...byCoverage.result.values()].map(({ reads }) => reads),
-    ),
+    reads: Reads.union([...groups.request.values(), ...groups.result.values()].map(({ set }) => set.reads)),
     partFor(action, phase) {
-      const sets = byAction[phase].get(action) ?? [];
+      const sets = setsFor(action, phase);
       const reads = Reads.union(sets.map((set) => set.reads));
       const layer: Layer = {
         source,
@@ -163,9 +230,25 @@ async function compileLayer(
         checks: [...reads.checks],
         lookups: reads.lookups.size === 0 ? NONE : [...reads.lookups],
       };
-      return { layer, reads, isEmpty: sets.length === 0 };
+      const dated = sets.some((set) => set.hasDates) ? datedIn(layer) : NONE;
+      return { layer, reads, dated, isEmpty: sets.length === 0 };
     },
   };
+}
+
+/** The rules that share a list of patterns, and which undeclared actions they are for. */
+interface Group {
+  readonly set: RuleSet;
+  readonly covers: ((action: string) => boolean) | undefined;
+}
+
+function datedIn(layer: Layer): Phase["dated"] {
+  const empty = { ...layer, allow: NONE, deny: NONE, approval: NONE, redact: NONE, limits: NONE };
+  return (["deny", "approval", "redact"] as const).flatMap((list) =>
+    layer[list]
+      .filter(({ enforceFrom }) => enforceFrom !== undefined)
+      .map((rule) => ({ rule, alone: { ...empty, [list]: [rule] } })),
+  );
 }
 
 const NONE: readonly never[] = [];

@@ -31,6 +31,7 @@ export class RuleSet {
   readonly redact: RedactRule[] = [];
   readonly limits: Limit[] = [];
   readonly reads = new Reads();
+  hasDates = false;
   readonly #vocabulary: Vocabulary;
 
   constructor(vocabulary: Vocabulary) {
@@ -65,8 +66,16 @@ export class RuleSet {
     });
   }
 
-  #rule({ id, when, message, description }: RuleDefinition | LimitDefinition): Rule {
-    return { id: this.#vocabulary.prefix + id, when: this.#programs(when)[0], message, description };
+  #rule(rule: Pick<RuleDefinition, "id" | "when" | "enforceFrom" | "message" | "description">): Rule {
+    const { id, when, enforceFrom, message, description } = rule;
+    this.hasDates ||= enforceFrom !== undefined;
+    return {
+      id: this.#vocabulary.prefix + id,
+      when: this.#programs(when)[0],
+      enforceFrom: enforceFrom === undefined ? undefined : instant(enforceFrom),
+      message,
+      description,
+    };
   }
 
   #approvalRule(rule: Extract<RuleDefinition, { effect: "require_approval" }>): ApprovalRule {
@@ -232,7 +241,7 @@ function exceptionOf(
     exception && {
       ...exception,
       actions: new Set(actions.covered(exception.actions)),
-      until: certain(parseInstant(exception.until)),
+      until: instant(exception.until),
     }
   );
 }
@@ -241,6 +250,10 @@ function exceptionOf(
 export function certain<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("A fault in the policy reached the build.");
   return value;
+}
+
+export function instant(date: string): number {
+  return certain(parseInstant(date));
 }
 
 export function milliseconds(duration: string): number {

@@ -7,6 +7,7 @@ import { FLOOR_PREFIX } from "../content.js";
 import { type Declarations, itemsOf } from "../declarations.js";
 import type { Report } from "../diagnostic.js";
 import type { Compilations, Expressions } from "../expressions.js";
+import { parseInstant } from "../instant.js";
 import type { Located, Site } from "../source/site.js";
 import { didYouMean, slipFor } from "../wording.js";
 
@@ -23,6 +24,8 @@ export interface LintContext {
   readonly labelShape: Shape;
   /** How many comparisons each long list or map in `data` has been checked for. */
   readonly timesExamined: Map<unknown, number>;
+  /** In epoch milliseconds. */
+  readonly now: number;
 }
 
 /** The actions that a rule, a limit, an emergency or an exception is for. */
@@ -41,12 +44,13 @@ export function lintCoverage(
   const patterns = itemsOf(list, site);
   const isFloor = declared.source === "floor";
   if (isFloor && bundleActions) lintFloorCoverage(patterns, bundleActions);
+  const takesUndeclared = declared.undeclaredActions !== undefined;
   let open = patterns.length !== list?.length;
   for (const { value: pattern, site: patternSite } of patterns) {
     const isGlob = pattern.includes("*");
     const matches = actions.covered([pattern]).length > 0;
-    if (isGlob ? isFloor || !matches : !matches) open = true;
-    if (matches || isFloor || !declared.actions.complete) continue;
+    if (isGlob ? isFloor || takesUndeclared || !matches : !matches) open = true;
+    if (matches || isFloor || (takesUndeclared && pattern === "*") || !declared.actions.complete) continue;
     patternSite.error(
       isGlob
         ? `${quoted(pattern)} matches no declared action`
@@ -97,6 +101,24 @@ export function lintDuration(text: string | undefined, site: Site, longest = LON
   const ms = parseDuration(text);
   if (ms === undefined || ms > longest)
     site.error(`the duration must be from 1ms to ${formatDuration(longest)}, not ${quoted(text)}`);
+}
+
+/** So that a trial cannot become the way things are. */
+export const LONGEST_TRIAL = 90 * DAY;
+
+/** Checks the date on which an exception ends. Returns whether that has passed. */
+export function lintEnd({ now }: LintContext, text: string, site: Site, longest = Infinity): boolean {
+  const until = parseInstant(text);
+  if (until === undefined) {
+    site.error(`${quoted(text)} is not a date`, "write `2027-03-01` or `2027-03-01T12:00:00Z`");
+  } else if (until > now + longest) {
+    const latest = new Date(now + longest).toISOString().slice(0, 10);
+    site.error(
+      `${quoted(text)} is more than ${longest / DAY} days ahead`,
+      `the latest date is ${quoted(latest)}`,
+    );
+  }
+  return until !== undefined && until <= now;
 }
 
 /** Limits count in millionths. */

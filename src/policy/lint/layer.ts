@@ -6,7 +6,6 @@ import { type Declarations, itemsOf } from "../declarations.js";
 import type { Report } from "../diagnostic.js";
 import type { Compilations } from "../expressions.js";
 import type { ActionDefinition, CheckDefinition } from "../format.js";
-import { parseInstant } from "../instant.js";
 import type { Draft } from "../source/conform.js";
 import type { Site } from "../source/site.js";
 import { didYouMean, someOf } from "../wording.js";
@@ -15,10 +14,12 @@ import {
   type LintContext,
   lintCoverage,
   lintDuration,
+  lintEnd,
   lintId,
   lintName,
   lintSchema,
   lintUrl,
+  LONGEST_TRIAL,
 } from "./context.js";
 import { lintLookups, lintParams } from "./lookups.js";
 import { lintVars } from "./references.js";
@@ -40,12 +41,14 @@ export function lintLayer(
   { report, now, bundle }: Surroundings,
 ): void {
   const { expressions } = compilations;
-  const declaredActions = bundle?.actions.complete && bundle.actions.size > 0 ? bundle.actions : undefined;
+  const areAllKnown = bundle?.actions.complete && bundle.actions.size > 0 && !bundle.undeclaredActions;
+  const declaredActions = areAllKnown ? bundle.actions : undefined;
   const labels = declaredActions && [...declaredActions.values()].flatMap(({ value }) => value?.labels ?? []);
   const context: LintContext = {
     declared,
     expressions,
     report,
+    now,
     timesExamined: new Map(),
     actions: new ActionIndex(declared.actions.keys()),
     bundleActions: declaredActions && new ActionIndex(declaredActions.keys()),
@@ -54,7 +57,8 @@ export function lintLayer(
   };
   const known = lintActions(declared, compilations);
   const typing = new Typing(rootShapes(context, lintLookups(declared, compilations)), expressions);
-  lintChecks(context, now);
+  lintUndeclaredActions(context);
+  lintChecks(context);
   lintEmergencies(context);
   const comparisons = lintVars(context, typing);
   const usage = { ...context, typing, cases: new ArgumentCases(known), comparisons, readers: new Map() };
@@ -116,7 +120,7 @@ function lintRunFields(action: Draft<ActionDefinition>, compilations: Compilatio
 
 type Exception = NonNullable<Draft<CheckDefinition>["skipWhenUnavailable"]>;
 
-function lintChecks(context: LintContext, now: number): void {
+function lintChecks(context: LintContext): void {
   for (const [name, { value: check, site }] of context.declared.checks) {
     lintId(name, site.key);
     if (check === undefined) continue;
@@ -128,12 +132,12 @@ function lintChecks(context: LintContext, now: number): void {
       site.key.error("a canary check needs `sha256` or `env`", "they name the planted tokens");
     }
     if (check.skipWhenUnavailable !== undefined) {
-      lintException(context, check.skipWhenUnavailable, site.at("skipWhenUnavailable"), now);
+      lintException(context, check.skipWhenUnavailable, site.at("skipWhenUnavailable"));
     }
   }
 }
 
-function lintException(context: LintContext, exception: Exception, site: Site, now: number): void {
+function lintException(context: LintContext, exception: Exception, site: Site): void {
   if (context.declared.source === "floor") return site.key.error("the floor's checks cannot be skipped");
 
   const irreversible = lintCoverage(context, exception.actions, site.at("actions")).actions.filter((name) => {
@@ -149,15 +153,27 @@ function lintException(context: LintContext, exception: Exception, site: Site, n
       );
   }
 
-  if (exception.until === undefined) return;
-  const until = parseInstant(exception.until);
-  if (until === undefined) {
-    site
-      .at("until")
-      .error(`${quoted(exception.until)} is not a date`, "write `2027-03-01` or `2027-03-01T12:00:00Z`");
-  } else if (until <= now) {
-    site
-      .at("until")
-      .warning("this exception has ended, and no longer applies", "remove it, or set a new date");
-  }
+  lintUntil(context, exception.until, site.at("until"));
+}
+
+function lintUndeclaredActions(context: LintContext): void {
+  const { source, undeclaredActions, rules } = context.declared;
+  if (undeclaredActions === undefined) return;
+  const { value, site } = undeclaredActions;
+  if (source === "floor")
+    return site.key.error(
+      "the floor has no `undeclaredActions`",
+      "set it in the bundle: the floor still applies",
+    );
+  lintUntil(context, value?.until, site.at("until"), LONGEST_TRIAL);
+  if (!rules.some(({ value: rule }) => rule.effect === "allow" && rule.actions?.includes("*")))
+    site.key.warning(
+      "no `allow` rule covers undeclared actions, so they are still denied",
+      'add one with `actions: ["*"]`',
+    );
+}
+
+function lintUntil(context: LintContext, until: string | undefined, site: Site, longest?: number): void {
+  if (until !== undefined && lintEnd(context, until, site, longest))
+    site.warning("this exception has ended, and no longer applies", "remove it, or set a new date");
 }

@@ -3,7 +3,7 @@ import { itemsOf } from "../declarations.js";
 import type { LimitDefinition, RuleDefinition, Written } from "../format.js";
 import type { Draft } from "../source/conform.js";
 import type { Located, Site } from "../source/site.js";
-import { lintCoverage, lintDecimals, lintDuration, lintId } from "./context.js";
+import { lintCoverage, lintDecimals, lintDuration, lintEnd, lintId, LONGEST_TRIAL } from "./context.js";
 import { lintUsage, type Owner, type UsageContext } from "./usage.js";
 
 type Rule = Draft<RuleDefinition>;
@@ -52,6 +52,8 @@ function lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site): 
   if (rule.effect === "allow" && context.declared.source === "floor") {
     site.at("effect").error("the floor has no `allow` rules", "it only restricts what the bundle allows");
   }
+  if (rule.enforceFrom !== undefined)
+    lintEnforceFrom(context, rule, rule.enforceFrom, site.at("enforceFrom"));
   if (rule.effect === "require_approval" && rule.approval !== undefined) {
     const { pendingFor, grantFor, scope, exclude, by } = rule.approval;
     const approval = site.at("approval");
@@ -63,6 +65,20 @@ function lintRule(context: UsageContext, owner: Owner, rule: Rule, site: Site): 
   }
   if (rule.effect === "redact") {
     for (const name of itemsOf(rule.redact, site.at("redact"))) lintRedaction(context, name);
+  }
+}
+
+function lintEnforceFrom(context: UsageContext, { effect }: Rule, date: string, site: Site): void {
+  if (context.declared.source === "floor") {
+    site.key.error("the floor's rules are always enforced", "try the rule in a bundle first");
+  } else if (effect === "allow") {
+    site.key.error(
+      "an `allow` rule has nothing to enforce",
+      "to grant from a date, test `now` in its `when`",
+    );
+  } else {
+    // A date that has passed is no fault: the rule is now all that its author meant.
+    lintEnd(context, date, site, LONGEST_TRIAL);
   }
 }
 

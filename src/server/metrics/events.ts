@@ -1,6 +1,6 @@
 import { Histogram, type Registry } from "prom-client";
 import type { AuditEvent, DecisionEvent } from "../../audit/events.js";
-import type { Policy } from "../../catalog/index.js";
+import type { Exception, Policy } from "../../catalog/index.js";
 import { FAILURES } from "../../decide/failures.js";
 import { REPORTED_STATUSES } from "../../protocol/constants.js";
 import { REASONS } from "../../protocol/reasons.js";
@@ -30,8 +30,8 @@ const DECISION_SECONDS = [
 const LOOKUP_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5];
 const REVIEW_SECONDS = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400];
 
-type Declared = Pick<Policy, "actions" | "checks" | "emergencies" | "lookups">;
-const NO_POLICY: Declared = { actions: new Map(), checks: [], emergencies: new Map(), lookups: [] };
+type Declared = Pick<Policy, "actions" | "emergencies" | "lookups" | "exceptions">;
+const NO_POLICY: Declared = { actions: new Map(), emergencies: new Map(), lookups: [], exceptions: [] };
 
 export interface EventMetrics {
   /** Series follow the policy in force, so that reloads do not pile them up. */
@@ -73,6 +73,18 @@ export function countEvents(registry: Registry): (team: string | undefined) => E
     "Decisions that were made without one or more checks.",
   );
   const skipsOf = byName("check", "check_skips_total", "Decisions that skipped this unavailable check.");
+  const undeclaredOf = byName(
+    "outcome",
+    "undeclared_decisions_total",
+    "Decisions on actions that were judged only because of undeclaredActions.",
+  );
+  const notedOf = namedCounter(
+    registry,
+    "noted_decisions_total",
+    "Decisions that this rule would have changed but for its enforceFrom, by what it would have made of them.",
+    "rule",
+    (outcome) => ({ outcome }),
+  );
   const underEmergencyOf = byName(
     "emergency",
     "emergency_decisions_total",
@@ -139,6 +151,8 @@ export function countEvents(registry: Registry): (team: string | undefined) => E
   return (team) => {
     const decisions = decisionsOf(team);
     const skips = skipsOf(team);
+    const undeclared = undeclaredOf(team);
+    const noted = notedOf(team);
     const underEmergency = underEmergencyOf(team);
     const charges = chargesOf(team);
     const overLimit = overLimitOf(team);
@@ -158,6 +172,8 @@ export function countEvents(registry: Registry): (team: string | undefined) => E
       if (event.proposed) proposals.inc();
       if (event.degraded) degraded.inc();
       event.degraded?.forEach((check) => skips.inc(check));
+      if (event.undeclared) undeclared.inc(outcome);
+      event.noted?.forEach((note) => noted.inc(note.rule, note.outcome));
       event.emergencies?.forEach((emergency) => underEmergency.inc(emergency));
       event.charged?.forEach((limit) => charges.inc(limit));
       event.lookups?.forEach(({ name, result, elapsedMs }) => {
@@ -169,10 +185,14 @@ export function countEvents(registry: Registry): (team: string | undefined) => E
 
     return {
       follow(policy = NO_POLICY) {
-        const { actions, checks, emergencies } = policy;
+        const { actions, emergencies, exceptions } = policy;
+        const idsWith = (key: Exception["key"]): string[] =>
+          exceptions.filter((exception) => exception.key === key).map(({ id = "" }) => id);
         declared = actions;
         decisions.keepOnly((action) => action === UNDECLARED || actions.has(action));
-        skips.declare(checks.filter((check) => check.skipWhenUnavailable).map(({ id }) => id));
+        skips.declare(idsWith("skipWhenUnavailable"));
+        noted.declare(idsWith("enforceFrom"), OUTCOMES);
+        undeclared.declare(idsWith("undeclaredActions").length > 0 ? OUTCOMES : []);
         lookups.declare(
           policy.lookups.map(({ name }) => name),
           ["fetched", "cached", ...LOOKUP_FAILURES],

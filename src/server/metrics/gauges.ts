@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, type Registry } from "prom-client";
 import type { Trail } from "../../audit/index.js";
+import type { Exception } from "../../catalog/index.js";
 import type { Admission } from "../../http/admission.js";
 import type { Services } from "../../http/services.js";
 import { ApprovalRecords, EmergencyRecords, RunRecords } from "../../state/index.js";
@@ -68,15 +69,23 @@ export function watchReplica(registry: Registry, { teams, signer, trail, admissi
     ]);
   gauge(registry, "permit_key_info", "The keys that permits are verified with.", keys, ["role", "kid"]);
 
-  const exceptions = ({ catalog }: Team): Sample[] =>
-    (catalog.policies.active?.checks ?? [])
-      .flatMap(({ id, skipWhenUnavailable: exception }): Sample[] =>
-        exception ? [[exception.until / 1000, { check: id }]] : [],
-      )
-      .slice(0, MAX_SERIES);
-  byTeam("check_skippable_until_timestamp_seconds", "When a check's skipWhenUnavailable ends.", exceptions, [
-    "check",
-  ]);
+  const exceptionsOf = ({ catalog }: Team): Exception[] =>
+    (catalog.policies.active?.exceptions ?? []).slice(0, MAX_SERIES);
+  byTeam(
+    "exception_end_timestamp_seconds",
+    "When an undeclaredActions, enforceFrom or skipWhenUnavailable ends.",
+    (team) => exceptionsOf(team).map(({ key, id = "", until }) => [until / 1000, { exception: key, id }]),
+    ["exception", "id"],
+  );
+  byTeam(
+    "check_skippable_until_timestamp_seconds",
+    "When a check's skipWhenUnavailable ends.",
+    (team) =>
+      exceptionsOf(team)
+        .filter(({ key }) => key === "skipWhenUnavailable")
+        .map(({ id = "", until }) => [until / 1000, { check: id }]),
+    ["check"],
+  );
 
   totals(
     registry,
