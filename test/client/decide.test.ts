@@ -5,7 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import { decisionText } from "../../src/adapters/testing/scenarios.js";
 import { copyAsJson } from "../../src/client/plain-json.js";
 import { Indeterminate } from "../../src/protocol/decision.js";
-import { CHECK_RESULT, DENY, REQUEST, replaceResult, standIn, verdict } from "./stand-in.js";
+import { CHECK_RESULT, DENY, REQUEST, replaceResult, stall, standIn, verdict } from "./stand-in.js";
 
 test("a request carries its deadline, its trace and a fresh id", async () => {
   const { gate, seen } = await standIn();
@@ -204,4 +204,9 @@ describe("a batch", () => {
     expect(codes(await gate.decideBatch(undefined as never))).toEqual(["invalid_request"]);
     expect(seen.batch).toEqual([]);
   });
+});
+
+test("an allow that is already stale when it is read is a timeout", async () => {
+  const { gate } = await standIn({ decide: ({ decide }) => (stall(30), decide({ validForMs: 10 })) });
+  expect((await gate.decide(REQUEST)).reason.code).toBe("timeout");
 });
