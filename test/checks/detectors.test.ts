@@ -73,6 +73,10 @@ describe("secrets", () => {
     ["azure_key", "AccountName=files;AccountKey=", `${filler(86)}==`, ";Suffix=x"],
     ["authorization_header", "curl -H 'Authorization: Bearer ", filler(32), "' localhost"],
     ["aws_access_key", "key", AWS_KEY, "end"],
+    ["aws_access_key", "key ", AWS_KEY, "EXAMPLE"],
+    ["github_token", "key ", `${GITHUB_TOKEN}EXAMPLE`, ""],
+    ["aws_secret_key", "aws_secret_access_key=", `${filler(40)}EXAMPLEKEY`, ""],
+    ["url_credentials", "postgres://", "admin:password", "@db.internal/orders"],
   ])("takes only the %s out of %s…", async (kind, before, secret, after) => {
     const clean = await redacted(before + secret + after, [secrets]);
     expect(clean).toBe(`${before}[REDACTED:${kind}]${after}`);
@@ -89,6 +93,15 @@ describe("secrets", () => {
     "https://example.com:8443/users/@ann",
     '["http://localhost:3000","ann@example.com"]',
     "postgres://app:${DB_PASSWORD}@db/orders",
+    `AKIA${filler(9, "QW3ER7TY")}EXAMPLE`,
+    `aws_secret_access_key = ${filler(30)}EXAMPLEKEY`,
+    `ghp_${"x".repeat(36)}`,
+    `Authorization: Bearer sk-proj-${"X".repeat(40)}`,
+    "postgres://user:password@host/database",
+    "postgres://postgres:[YOUR-PASSWORD]@db/orders",
+    "mysql://root:your_password@db/orders",
+    "https://oauth2:$(TOKEN)@git.example/a.git",
+    "https://api.example/v1?api_key=your-api-key-here",
     "ssh://git@git.example/a.git",
     "Authorization: Bearer YOUR_ACCESS_TOKEN",
     base64url('{"page":2,"size":50}'),

@@ -37,8 +37,28 @@ const KEY_FORMATS: readonly KeyFormat[] = [
 // A megabyte of base64 has a fair chance of holding some short prefix.
 const DEEP_IN_BASE64 = /^(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[\w+/-]{100}$/;
 
+/** AWS ends its sample keys so. They have their exact length, or a real key could stand before that ending. */
+const AWS_SAMPLE = /^(?:A[A-Z\d]{12}EXAMPLE|(?=.{40}$).*EXAMPLE(?:KEY)?)$/;
+/** A provider's prefix, and then only `x` or `0`. */
+const BLANK_KEY = /^(?:AKIA|ASIA|AIza|SK|(?:[A-Za-z\d]{1,7}[_-]){1,3})(?:[xX]+|0+)$/;
+
+const MAX_PLACEHOLDER_LENGTH = 200;
+
+/** What a template or a manual has in place of a secret. */
+const PLACEHOLDER = new RegExp(
+  `^(?:${[
+    /\$?\{.*\}|\$\(\w+\)|\$[A-Z_]+|%[A-Z_]+%|%s|%\(\w+\)s|%3C[A-Za-z_-]+%3E|\[(?:[A-Z_-]+|password|REDACTED:[a-z_]+)\]/,
+    /\*+|x{3,}|X{3,}|\.{3,}|PASSWORD|TOKEN/,
+    /(?:your|YOUR)[_-]?(?:[A-Za-z]+[_-])*(?:[Pp]assword|PASSWORD|[Tt]oken|TOKEN|key|KEY|secret|SECRET)(?:[_-](?:here|HERE))?/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})$`,
+);
+
 const providerKey = oneOf(KEY_FORMATS, { flags: "g" }, ({ kind, anywhere }, { start, end }, { text }) => {
   if (!anywhere && /[A-Za-z\d]/.test(text.charAt(start - 1))) return undefined;
+  const key = text.slice(start, end);
+  if (BLANK_KEY.test(key) || (kind === "aws_access_key" && AWS_SAMPLE.test(key))) return undefined;
   return DEEP_IN_BASE64.test(text.slice(Math.max(0, start - 100), start)) ? undefined : { start, end, kind };
 });
 
@@ -66,7 +86,12 @@ const labelledSecret: Pattern = {
   farReaching: true,
   ...oneOf(LABELS, { flags: "gi" }, ({ kind, value }, label, search) => {
     const end = search.consume(value, label.end);
-    return end > label.end ? { start: label.end, end, kind } : undefined;
+    if (end <= label.end) return undefined;
+    const secret = search.text.slice(label.end, end);
+    if (kind === "aws_secret_key" && AWS_SAMPLE.test(secret)) return undefined;
+    return secret.length <= MAX_PLACEHOLDER_LENGTH && (PLACEHOLDER.test(secret) || BLANK_KEY.test(secret))
+      ? undefined
+      : { start: label.end, end, kind };
   }),
 };
 
@@ -99,12 +124,15 @@ const jwt: Pattern = {
   },
 };
 
-const PLACEHOLDER = /^(?:\$\{.*\}|\{.*\}|\$[A-Z_]+|%s|\*+|\[REDACTED:[a-z_]+\])$/;
+/** Any other name with the password `password` may be a real account. */
+const SAMPLE_ACCOUNT = /^:\/\/(?:my)?user(?:name)?:(?:my)?pass(?:word)?@$/i;
 
 const urlCredentials: Pattern = {
   anchor: /:\/\/[^\s:/?#"<>[]{0,256}:([^\s/?#"<>]{1,512})@(?=[\w[])/g,
-  read: ({ start, end, groups: [, password = ""] }) =>
-    PLACEHOLDER.test(password) ? undefined : { start: start + 3, end: end - 1, kind: "url_credentials" },
+  read: ({ start, end, groups: [account, password = ""] }) =>
+    PLACEHOLDER.test(password) || SAMPLE_ACCOUNT.test(account)
+      ? undefined
+      : { start: start + 3, end: end - 1, kind: "url_credentials" },
 };
 
 /** Finds providers' keys, private keys, JSON Web Tokens and credentials in URLs. */
