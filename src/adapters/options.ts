@@ -2,6 +2,7 @@ import { type Stopped, stopped } from "../client/guard-result.js";
 import type { Allow, Client, DecisionRequest, GuardResult, PendingApproval } from "../client/index.js";
 import { notify } from "../client/observer.js";
 import { undecided } from "../client/own-decision.js";
+import { ADAPTER_ACCEPTS } from "../client/transport.js";
 
 /** A fixed value, or a function that gives one for each call. If the function throws, nothing runs. */
 export type PerCall<Call, Value> = Value | ((call: Call) => Value | PromiseLike<Value>);
@@ -45,6 +46,7 @@ export async function resolveParts<Call>(
     context,
     runKey,
     audience,
+    accepts: ADAPTER_ACCEPTS,
   };
 }
 

@@ -11,7 +11,14 @@ import { notify, type Observer } from "./observer.js";
 import { undecided } from "./own-decision.js";
 import type { Reports } from "./reports.js";
 import { type DecisionRequest, type Snapshot, takeSnapshot } from "./request.js";
-import { ACTION_OBLIGATIONS, type Answer, answerTo, type Ask, type Transport } from "./transport.js";
+import {
+  ACTION_OBLIGATIONS,
+  ADAPTER_ACCEPTS,
+  type Answer,
+  answerTo,
+  type Ask,
+  type Transport,
+} from "./transport.js";
 import { waitUntil } from "./waiting.js";
 
 /** What the guarded calls of one client share. */
@@ -43,7 +50,7 @@ export class GuardedCall<Args extends object, Substitute> {
     const { accepts = ACTION_OBLIGATIONS, subject, runKey, args = {} } = this.#request;
     if (!Array.isArray(accepts)) throw new JsonError("`accepts` must be a list.");
     if (!isJsonObject(args)) throw new JsonError("`args` must be an object.");
-    this.#request.accepts = ACTION_OBLIGATIONS.filter((type) => accepts.includes(type));
+    this.#request.accepts = ADAPTER_ACCEPTS.filter((type) => accepts.includes(type));
     this.#runKey = runKey && isJsonObject(subject) ? JSON.stringify([subject.id, runKey]) : undefined;
   }
 

@@ -1,3 +1,4 @@
+import { OMIT_UNREAD_DEFAULTS } from "../protocol/constants.js";
 import type { Allow, Decision, Indeterminate } from "../protocol/decision.js";
 import type { Json } from "../protocol/json.js";
 import type { WaitEnd } from "./approval-wait.js";
@@ -49,6 +50,8 @@ export interface Answer {
 
 /** The obligations that may come with leave to act. */
 export const ACTION_OBLIGATIONS = ["replace_args", "check_result"];
+/** All that a guarded call can put in `accepts`, which is what the adapters do. */
+export const ADAPTER_ACCEPTS = [...ACTION_OBLIGATIONS, OMIT_UNREAD_DEFAULTS];
 const RESULT_OBLIGATIONS = ["replace_result"];
 const FAILED_MIDWAY = [
   "store_unavailable",

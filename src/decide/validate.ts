@@ -1,5 +1,7 @@
 import { actionIn, type Policy } from "../policy/index.js";
+import type { Action, CheckedArguments, InvalidArguments } from "../policy/model.js";
 import { conformTo } from "../protocol/conform.js";
+import { OMIT_UNREAD_DEFAULTS } from "../protocol/constants.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
@@ -62,7 +64,7 @@ export function validate(
 export function withContent(request: ValidRequest, content: Json): ValidRequest | undefined {
   if (request.result !== undefined) return { ...request, result: content };
   if (content === request.args.json) return request;
-  const args = isJsonObject(content) ? request.action.args.check(content) : undefined;
+  const args = isJsonObject(content) ? checkArgs(request.action, request.sent, content) : undefined;
   return args?.valid ? { ...request, args } : undefined;
 }
 
@@ -77,7 +79,7 @@ export function checkAction(
     const action = actionIn(policy, sent.action, clock);
     if (action === undefined) return denied("unknown_action", {});
     return orStop("arguments", (): ValidRequest | Stop => {
-      const args = action.args.check(sent.args ?? NO_ARGS);
+      const args = checkArgs(action, sent, sent.args ?? NO_ARGS);
       if (args.valid) return { kind: "valid", caller, sent, action, args, result: sent.result };
       const { argument, cause } = args;
       const message =
@@ -85,6 +87,14 @@ export function checkAction(
       return denied("invalid_arguments", { cause }, { message });
     });
   });
+}
+
+function checkArgs(
+  action: Action,
+  { accepts }: SentRequest,
+  args: JsonObject,
+): CheckedArguments | InvalidArguments {
+  return action.args.check(args, accepts?.includes(OMIT_UNREAD_DEFAULTS) ? action.argsRead : undefined);
 }
 
 function malformed(error: unknown): Stop {

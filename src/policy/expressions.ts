@@ -2,7 +2,9 @@ import { compile, type Expression, parseExpression, type Program } from "../cel/
 import { canonicalJson } from "../protocol/digest.js";
 import type { JsonObject } from "../protocol/json.js";
 import { compileArguments } from "./args/index.js";
+import { argumentsReadBy } from "./args/unread-defaults.js";
 import type { Written } from "./format.js";
+import type { ArgumentRead } from "./model.js";
 import { remember } from "./remember.js";
 
 type Path = readonly string[];
@@ -23,6 +25,8 @@ export class Expressions {
   readonly #parsed = new Map<string, Parsed>();
   readonly #programs = new Map<Expression, Program>();
   readonly #paths = new Map<Expression, readonly Path[]>();
+  readonly #argsRead = new Map<Expression, readonly ArgumentRead[]>();
+  readonly #distinctReads = new Map<string, ArgumentRead>();
   readonly #vars = new Map<string, Expression>();
 
   parse(written: Written): Parsed {
@@ -69,6 +73,15 @@ export class Expressions {
         for (const { path } of reads) paths.push(path);
       return paths;
     });
+  }
+
+  /** What an expression reads of `args`, directly or through vars. Equal reads are one object. */
+  argsRead(expression: Expression): readonly ArgumentRead[] {
+    return remember(this.#argsRead, expression, () =>
+      [expression, ...this.varsBehind(expression).values()]
+        .flatMap(({ tree }) => argumentsReadBy(tree))
+        .map((read) => remember(this.#distinctReads, JSON.stringify(read), () => read)),
+    );
   }
 
   program(expression: Expression): Program {

@@ -44,6 +44,7 @@ export interface Lookup {
   /** As written, with its placeholders. */
   readonly url: string;
   readonly params: ReadonlyMap<string, Program>;
+  readonly argsRead: readonly ArgumentRead[];
   readonly schema: ArgumentSchema;
   readonly timeoutMs: number;
   readonly keyEnv: string | undefined;
@@ -71,6 +72,8 @@ export interface Action {
   /** The arguments that its runs keep. */
   readonly runFields: readonly string[];
   readonly args: ArgumentSchema;
+  /** By its rules of either phase, its limits and its lookups. */
+  readonly argsRead: readonly ArgumentRead[];
   readonly request: Phase;
   /** Present when a rule with `phase: result` covers this action. */
   readonly result: Phase | undefined;
@@ -97,9 +100,17 @@ export interface SessionReads {
   readonly counts: readonly string[];
 }
 
+/** A place in the arguments that an expression reads. */
+export interface ArgumentRead {
+  /** Null stands for any item or member. */
+  readonly path: readonly (string | null)[];
+  /** Whether all that lies below is read too, and not only that the place is there. */
+  readonly isWhole: boolean;
+}
+
 export interface ArgumentSchema {
-  /** Never changes `args`. */
-  check(args: JsonObject): CheckedArguments | InvalidArguments;
+  /** Never changes `args`. Given `reads`, what runs lacks the defaults that are neither read nor required. */
+  check(args: JsonObject, reads?: readonly ArgumentRead[]): CheckedArguments | InvalidArguments;
   /** As `check`, but a key that a closed object does not list is dropped, and not refused. */
   keepListed(reply: JsonObject): CheckedArguments | InvalidArguments;
   /** A copy for reviewers, with every `writeOnly` value masked. */
@@ -108,9 +119,11 @@ export interface ArgumentSchema {
 
 export interface CheckedArguments {
   readonly valid: true;
-  /** With defaults filled in: the very object that was passed, if none was needed. */
+  /** What runs, with its defaults: the very object that was passed, if none was needed. */
   readonly json: JsonObject;
-  /** `json` as expressions see it, with the schema's integers as CEL ints. */
+  /** With every default, where `json` may lack some. */
+  readonly filled?: JsonObject;
+  /** As expressions see it, with every default and the schema's integers as CEL ints. */
   readonly value: Value;
 }
 

@@ -42,3 +42,6 @@ export const TEAM_NAME_RULE = "up to 64 ASCII letters, digits, `-` and `_`, star
 export function isTeamName(name: string): boolean {
   return /^[a-z\d][\w-]{0,63}$/i.test(name);
 }
+
+/** In `accepts`: the tool has defaults of its own, so `replace_args` need hold only those that the policy reads. */
+export const OMIT_UNREAD_DEFAULTS = "omit_unread_defaults";

@@ -83,7 +83,7 @@ function allowedIn(request: ValidRequest, facts: Facts): SessionChange | undefin
 function runOf({ sent, action, args, result }: ValidRequest, final: ValidRequest): RunPlan | undefined {
   const { subject, resource, session, runKey } = sent;
   if (runKey === undefined || action.consequence === "none" || result !== undefined) return undefined;
-  const what = [subject.id, action.name, resource?.type, resource?.id, args.json];
+  const what = [subject.id, action.name, resource?.type, resource?.id, args.filled ?? args.json];
   return {
     id: fingerprint([subject.id, runKey]),
     lock: action.consequence === "irreversible" ? fingerprint(what) : undefined,

@@ -40,6 +40,7 @@ const OUTSIDE_CLASS = new Map([
   ["\\s", `[${SPACE}]`],
   ["\\S", `[${NOT_SPACE}]`],
   [".", String.raw`[^\n\r\x{2028}\x{2029}]`],
+  ["\\Z", "\\z"], // Python's name for the end of the text.
   ["[^]", "(?s:.)"],
   ["[]", String.raw`[^\x00-\x{10ffff}]`],
 ]);

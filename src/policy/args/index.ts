@@ -24,24 +24,26 @@ import { ArgumentValidator } from "./validator.js";
 
 export type { SchemaProblem } from "./node.js";
 
-export type CompiledArguments = { schema: ArgumentSchema; shape: MapShape } | { problems: SchemaProblem[] };
+export type CompiledArguments =
+  | { schema: ArgumentSchema; shape: MapShape; warnings: SchemaProblem[] }
+  | { problems: SchemaProblem[] };
 
 const NO_ARGUMENTS: Json = { type: "object", properties: {} };
 
 /** Compiles an action's `args` schema, or tells all that is wrong with it. No schema takes no arguments. */
 export function compileArguments(schema: Json | undefined): CompiledArguments {
-  const { graph, problems } = readSchema(schema === undefined ? NO_ARGUMENTS : schema);
+  const { graph, problems, warnings } = readSchema(schema === undefined ? NO_ARGUMENTS : schema);
   if (problems.length > 0) return { problems };
   try {
     resetBudget();
-    return compileGraph(graph);
+    return compileGraph(graph, warnings);
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     return { problems: [{ path: [], at: "value", message: "the schema is too intricate to check" }] };
   }
 }
 
-function compileGraph(graph: SchemaGraph): CompiledArguments {
+function compileGraph(graph: SchemaGraph, warnings: SchemaProblem[]): CompiledArguments {
   const schema = new ArgumentValidator(graph);
   const problems = [...unlistedRequired(graph.root), ...installDefaults(graph, schema)];
   const shape = shapeOf(graph.root);
@@ -52,7 +54,7 @@ function compileGraph(graph: SchemaGraph): CompiledArguments {
       problems: [...problems, { path: graph.root.types ? ["type"] : [], at: "value", message, help }],
     };
   }
-  return problems.length > 0 ? { problems } : { schema, shape };
+  return problems.length > 0 ? { problems } : { schema, shape, warnings };
 }
 
 /** Gives each object node the defaults of its properties, and reports those that could never be used. */

@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import { isJsonObject, type Json } from "../../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
+import { assertionsBesideRef } from "../../protocol/json-schema.js";
 import { quoted } from "../../protocol/printable.js";
 import { didYouMean } from "../wording.js";
 import { FORMATS, LOOKALIKE_FORMATS } from "./formats.js";
@@ -105,6 +106,24 @@ export function keywordProblem(keyword: string, value: Json, parent: SchemaPath)
     return { path, at: "value", message: `unknown schema dialect ${quoted(value)}`, help };
   }
   return keyword === "format" ? formatProblem(value, path) : undefined;
+}
+
+/** The keywords of one schema that do something else here than where the schema may have come from. */
+export function surprisesIn(keywords: JsonObject, parent: SchemaPath, isOldDraft: boolean): SchemaProblem[] {
+  const surprises = (isOldDraft ? assertionsBesideRef(keywords) : []).map((keyword): SchemaProblem => ({
+    path: [...parent, keyword],
+    at: "key",
+    message: `${quoted(keyword)} applies here, though draft 7 ignores what stands beside \`$ref\``,
+    help: "leave it out, or put both under `allOf`",
+  }));
+  const { nullable, type, $ref, anyOf, oneOf, allOf } = keywords;
+  if (nullable !== true || type !== undefined || ($ref ?? anyOf ?? oneOf ?? allOf) === undefined)
+    return surprises;
+  const message = "`nullable` does nothing without `type`";
+  return [
+    ...surprises,
+    { path: [...parent, "nullable"], at: "key", message, help: 'add `{type: "null"}` under `anyOf`' },
+  ];
 }
 
 function unknownKeyword(keyword: string, value: Json, path: SchemaPath): SchemaProblem {

@@ -1,10 +1,11 @@
 import { unescape } from "node:querystring";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
+import { isBeforeDraft2019 } from "../../protocol/json-schema.js";
 import { printable, quoted } from "../../protocol/printable.js";
 import { didYouMean } from "../wording.js";
 import { partsOf } from "./applicable.js";
 import { compilePattern, FORMATS, type Pattern } from "./formats.js";
-import { keywordProblem, PLAIN_ASSERTIONS } from "./keywords.js";
+import { keywordProblem, PLAIN_ASSERTIONS, surprisesIn } from "./keywords.js";
 import { type Conditional, pointerTo, SchemaNode, type SchemaPath, type SchemaProblem } from "./node.js";
 
 const MAX_PATH_LENGTH = 200;
@@ -16,11 +17,15 @@ export interface SchemaGraph {
 }
 
 /** Checks every keyword of a schema and links its references. The graph is usable only without problems. */
-export function readSchema(schema: Json): { graph: SchemaGraph; problems: SchemaProblem[] } {
-  const reader = new SchemaReader();
+export function readSchema(schema: Json): {
+  graph: SchemaGraph;
+  problems: SchemaProblem[];
+  warnings: SchemaProblem[];
+} {
+  const reader = new SchemaReader(isBeforeDraft2019(schema));
   const root = reader.read(schema, [], undefined);
   const problems = [...reader.problems, ...reader.references.link(reader.nodes)];
-  return { graph: { root, nodes: reader.nodes }, problems };
+  return { graph: { root, nodes: reader.nodes }, problems, warnings: reader.warnings };
 }
 
 /** Reads the subschema `value`, found at `steps` below the current one. */
@@ -29,13 +34,20 @@ type ReadChild = (value: Json, ...steps: SchemaPath) => SchemaNode;
 class SchemaReader {
   readonly nodes: SchemaNode[] = [];
   readonly problems: SchemaProblem[] = [];
+  readonly warnings: SchemaProblem[] = [];
   readonly references = new References();
+  readonly #isOldDraft: boolean;
+
+  constructor(isOldDraft: boolean) {
+    this.#isOldDraft = isOldDraft;
+  }
 
   read(schema: Json, path: SchemaPath, parent: SchemaNode | undefined): SchemaNode {
     const node = this.#add(path, schema === false ? false : {});
     const keywords = this.#soundKeywords(schema, path);
     this.references.note(node, keywords, parent);
     if (schema === false) return node;
+    this.warnings.push(...surprisesIn(keywords, path, this.#isOldDraft));
 
     const child: ReadChild = (value, ...steps) => this.read(value, [...path, ...steps], node);
     this.#readAssertions(node, keywords);

@@ -1,7 +1,7 @@
 import type { Value } from "../../cel/index.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { REQUEST_LIMITS } from "../../protocol/strict-json.js";
-import type { ArgumentSchema, CheckedArguments, InvalidArguments } from "../model.js";
+import type { ArgumentRead, ArgumentSchema, CheckedArguments, InvalidArguments } from "../model.js";
 import { admit, withoutUnlisted } from "./admit.js";
 import {
   applying,
@@ -17,6 +17,7 @@ import {
 import { Rejection, resetBudget, spend } from "./budget.js";
 import type { SchemaNode } from "./node.js";
 import type { SchemaGraph } from "./read.js";
+import { withReadDefaults } from "./unread-defaults.js";
 import { Validation } from "./validation.js";
 
 /** Checks values against a schema that has been read without problems. */
@@ -33,8 +34,19 @@ export class ArgumentValidator implements ArgumentSchema {
     this.#hasSecrets = graph.nodes.some((node) => node.writeOnly);
   }
 
-  check(args: JsonObject): CheckedArguments | InvalidArguments {
-    return this.checkAgainst(this.#graph.root, args);
+  check(args: JsonObject, reads?: readonly ArgumentRead[]): CheckedArguments | InvalidArguments {
+    const { root, nodes } = this.#graph;
+    const checked = this.checkAgainst(root, args);
+    if (reads === undefined || !checked.valid || checked.json === args) return checked;
+    const validation = new Validation(nodes);
+    try {
+      const json = withReadDefaults([root], args, checked.json, reads, validation);
+      // A schema can need a default in other ways than `required`, as with `minProperties`.
+      return validation.matches(root, json) ? { ...checked, json, filled: checked.json } : checked;
+    } catch (error) {
+      if (error instanceof Rejection) return checked;
+      throw error;
+    }
   }
 
   keepListed(reply: JsonObject): CheckedArguments | InvalidArguments {

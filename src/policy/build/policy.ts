@@ -68,7 +68,9 @@ export async function buildPolicy(
 
   function actionOf(name: string, action: ActionDefinition, args: ArgumentSchema): Action {
     const isDeclared = index.has(name);
+    const requestParts = layers.map((layer) => layer.partFor(name, "request"));
     const resultParts = layers.map((layer) => layer.partFor(name, "result"));
+    const reads = Reads.union([...requestParts, ...resultParts].map((part) => part.reads));
     return {
       name,
       isDeclared,
@@ -77,10 +79,8 @@ export async function buildPolicy(
       runTimeoutMs: milliseconds(action.runTimeout ?? "5m"),
       runFields: action.runFields ?? NONE,
       args,
-      request: phaseOf(
-        name,
-        layers.map((layer) => layer.partFor(name, "request")),
-      ),
+      argsRead: [...reads.args, ...[...reads.lookups].flatMap(({ argsRead }) => argsRead)],
+      request: phaseOf(name, requestParts),
       result: resultParts.every(({ isEmpty }) => isEmpty) ? undefined : phaseOf(name, resultParts),
       labels: [...new Set(action.labels)],
       counted: (isDeclared && allReads.allCounts) || allReads.counts.has(name),

@@ -12,7 +12,7 @@ import type {
   Written,
 } from "../format.js";
 import { parseInstant } from "../instant.js";
-import type { ApprovalRule, Limit, Lookup, RedactRule, Rule } from "../model.js";
+import type { ApprovalRule, ArgumentRead, Limit, Lookup, RedactRule, Rule } from "../model.js";
 
 /** What the rules of one layer are compiled with. */
 export interface Vocabulary {
@@ -116,6 +116,7 @@ export class RuleSet {
     return [written ?? []].flat().map((each) => {
       const expression = expressions.expression(each);
       for (const path of expressions.paths(expression)) this.reads.read(path, this.#vocabulary);
+      for (const read of expressions.argsRead(expression)) this.reads.args.add(read);
       return expressions.program(expression);
     });
   }
@@ -126,6 +127,7 @@ export class Reads {
   session = false;
   /** Whether an expression can read the count of any action. */
   allCounts = false;
+  readonly args = new Set<ArgumentRead>();
   readonly counts = new Set<string>();
   readonly checks = new Set<Check>();
   readonly lookups = new Set<Lookup>();
@@ -152,6 +154,7 @@ export class Reads {
     for (const part of parts) {
       all.session ||= part.session;
       all.allCounts ||= part.allCounts;
+      for (const read of part.args) all.args.add(read);
       for (const action of part.counts) all.counts.add(action);
       for (const check of part.checks) all.checks.add(check);
       for (const lookup of part.lookups) all.lookups.add(lookup);
@@ -182,6 +185,7 @@ export function buildLookup(name: string, lookup: LookupDefinition, compilations
         expressions.program(expressions.expression(text)),
       ]),
     ),
+    argsRead: Object.values(params).flatMap((text) => expressions.argsRead(expressions.expression(text))),
     schema: certain("problems" in compiled ? undefined : compiled.schema),
     timeoutMs: milliseconds(timeout),
     keyEnv,

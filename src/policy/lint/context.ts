@@ -146,10 +146,10 @@ export function lintSchema(
   site: Site,
 ): MapShape | undefined {
   const result = compilations.arguments(schema);
-  if (!("problems" in result)) return result.shape;
-  for (const { path, at, message, help } of result.problems) {
+  const isSound = !("problems" in result);
+  for (const { path, at, message, help } of isSound ? result.warnings : result.problems) {
     const part = site.at(...path);
-    (at === "key" ? part.key : part).error(message, help);
+    (at === "key" ? part.key : part)[isSound ? "warning" : "error"](message, help);
   }
-  return undefined;
+  return isSound ? result.shape : undefined;
 }

@@ -33,7 +33,7 @@ const overBoth = (hosts: [string, Host][]) =>
   ]);
 
 describe.each(overBoth(HOSTS))("%s", (_name, host, connect) => {
-  test("an allow runs the tool once, with its defaults checked, on one decision", async () => {
+  test("an allow runs the tool once, with its own defaults checked and no unread one added, on one decision", async () => {
     const { refund, options, body, list, service } = await openShop(connect);
     const { told } = await host([refund], options, [refundOf(25)]);
     expect(body.mock.calls.map(([args]) => args)).toEqual([{ amount: 25, currency: "EUR", note: "" }]);

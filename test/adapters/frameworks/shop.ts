@@ -20,7 +20,7 @@ actions:
     args:
       type: object
       required: [amount, currency]
-      properties: {amount: {type: number}, currency: {type: string}, note: {type: string}}
+      properties: {amount: {type: number}, currency: {type: string}, note: {type: string}, unread: {default: true}}
   lookup:
     consequence: none
     args: {type: object, properties: {strict: {type: boolean, default: false}}}
