@@ -12,7 +12,7 @@ await build({
   entryPoints: ["main.tsx", "styles.css", "index.html", "icon.svg"].map((name) => `src/console/${name}`),
   outdir: "dist/console",
   loader: { ".html": "copy", ".svg": "copy" },
-  banner: { js: notice("preact") },
+  banner: { js: `${notice("preact")}\n${notice("diff")}` },
   bundle: true,
   minify: true,
   format: "esm",

@@ -1,4 +1,11 @@
 import { render } from "preact";
 import { App } from "./app.js";
+import { Outbox } from "./live/outbox.js";
 
-render(<App />, document.body);
+render(
+  <>
+    <Outbox />
+    <App />
+  </>,
+  document.body,
+);

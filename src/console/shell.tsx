@@ -1,18 +1,24 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import { SECOND } from "../protocol/duration.js";
+import type { Identity } from "../protocol/service.js";
 import { Emergencies, useEmergencies } from "./admin/emergencies.js";
-import { Playground, SAMPLE_REQUEST } from "./admin/playground.js";
+import { Playground } from "./admin/playground.js";
 import { Runs } from "./admin/runs.js";
 import { Versions } from "./admin/versions.js";
 import { Inbox } from "./approvals/inbox.js";
-import { useApprovals } from "./approvals/lists.js";
+import { useWaitingCount } from "./approvals/lists.js";
 import { Connection } from "./live/connection.js";
+import { forgetDrafts } from "./live/draft.js";
+import { usePoll } from "./live/poll.js";
 import { Brand } from "./parts/brand.js";
-import { Empty } from "./parts/notice.js";
+import { Empty, Unloaded } from "./parts/notice.js";
 import { Text } from "./parts/text.js";
 import { useRoute } from "./route.js";
-import { holds, useSession } from "./session.js";
-import { TeamPicker } from "./teams.js";
+import { holds, SessionContext, useSession } from "./session.js";
+import { TeamPicker, teamsOf } from "./teams.js";
+
+const ROLES_EVERY_MS = 5 * SECOND;
 
 interface View {
   readonly name: string;
@@ -21,15 +27,29 @@ interface View {
   readonly content: VNode;
 }
 
+/** Follows the person's roles, which may change while the tab is open. */
 export function Shell(): VNode {
+  const session = useSession();
+  const { api } = session;
+  const { value } = usePoll(
+    "roles",
+    async () => ({ teams: await teamsOf(api), me: await api.get<Identity>("whoami") }),
+    ROLES_EVERY_MS,
+  );
+  return (
+    <SessionContext value={{ ...session, ...value }}>
+      <Views />
+    </SessionContext>
+  );
+}
+
+function Views(): VNode {
   const { me, signOut } = useSession();
   const route = useRoute();
   const [reviewer, admin] = [holds(me, "reviewer"), holds(me, "admin")];
   // These two are watched from every view, for their badges.
-  const waiting = useApprovals(reviewer ? "pending" : undefined);
+  const count = useWaitingCount(reviewer);
   const emergencies = useEmergencies();
-  const [draft, setDraft] = useState(SAMPLE_REQUEST);
-  const count = waiting.open.length > 0 ? `${waiting.open.length}${waiting.more ? "+" : ""}` : undefined;
   const declared = emergencies.value?.emergencies ?? [];
 
   const offered: (View | false)[] = [
@@ -37,26 +57,28 @@ export function Shell(): VNode {
       name: "approvals",
       title: "Approvals",
       badge: count,
-      content: <Inbox waiting={waiting} id={route.id} />,
+      content: <Inbox id={route.id} />,
     },
     admin && { name: "runs", title: "Runs", content: <Runs /> },
-    (admin || declared.length > 0) && {
+    // While the list cannot be read, it is not known that none is theirs.
+    (admin || declared.length > 0 || (emergencies.value === undefined && emergencies.stale)) && {
       name: "emergencies",
       title: "Emergencies",
       badge: declared.some(({ active }) => active) ? "On" : undefined,
       content: <Emergencies list={emergencies} />,
     },
     admin && { name: "versions", title: "Versions", content: <Versions /> },
-    admin && {
-      name: "playground",
-      title: "Playground",
-      content: <Playground text={draft} onEdit={setDraft} />,
-    },
+    admin && { name: "playground", title: "Playground", content: <Playground /> },
   ];
   const views = offered.filter((view) => view !== false);
   const current = route.view === undefined ? views[0] : views.find(({ name }) => name === route.view);
   const title = `${count ? `(${count}) ` : ""}${current ? `${current.title} · ` : ""}failshut`;
   useEffect(() => void (document.title = title), [title]);
+
+  function leave(): void {
+    forgetDrafts();
+    signOut();
+  }
 
   return (
     <div class="shell">
@@ -75,16 +97,20 @@ export function Shell(): VNode {
         <span class="me">
           <Text>{me.id}</Text>
         </span>
-        <button class="quiet" onClick={signOut}>
+        <button class="quiet" onClick={leave}>
           Sign out
         </button>
       </header>
       {current?.content ?? (
         <main>
-          <Empty title="Nothing here for this credential">
-            Approvals need the role <code>reviewer</code>. Runs, versions and the playground need{" "}
-            <code>admin</code>.
-          </Empty>
+          {emergencies.value === undefined ? (
+            <Unloaded stale={emergencies.stale} />
+          ) : (
+            <Empty title="Nothing here for this credential">
+              Approvals need the role <code>reviewer</code>. Runs, versions and the playground need{" "}
+              <code>admin</code>.
+            </Empty>
+          )}
         </main>
       )}
     </div>

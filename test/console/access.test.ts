@@ -19,7 +19,11 @@ test("the console's files are public, under a policy that admits nothing from el
 
 test("no credential from a file is said to hold every role", async () => {
   const service = await startShop({ credentials: { admin: ["admin"] } });
-  expect((await service.get("/whoami", { as: "admin" })).json).toEqual({ id: "admin", roles: ["admin"] });
+  expect((await service.get("/whoami", { as: "admin" })).json).toEqual({
+    team: "default",
+    id: "admin",
+    roles: ["admin"],
+  });
 });
 
 describe.runIf(hasChromium)("signing in", { timeout: 60_000 }, () => {

@@ -1,14 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { codeOf } from "../support/requests.js";
-import { button, expectText, hasChromium, section, withChromium } from "./browser.js";
+import { button, confirm, expectText, hasChromium, section, withChromium } from "./browser.js";
 import { leaveInDoubt, policy, publish, refund, startShop } from "./shop.js";
 
 const admin = { as: "finance-lead" };
-
-async function confirm(page, verb: string) {
-  await button(page, verb).click();
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-}
 
 describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
   const open = withChromium();
@@ -58,8 +53,8 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     await button(page, "End now…").click();
     await service.post("/emergencies/freeze-refunds/start", { reason: "Card fraud" }, { as: "finance-1" });
     await button(page, "End it").click();
-    await expectText(page.getByRole("alert"), "not the one that was expected");
-    await confirm(page, "Cancel");
+    await expectText(page.getByRole("dialog"), "not the one that was expected");
+    await confirm(page, "Close");
     await expectText(page.getByRole("listitem"), /Double charges[^]*finance-1[^]*Card fraud/);
     expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
 
@@ -103,7 +98,7 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     await button(page, "Roll back…").click();
     const newest = await activate(3);
     await button(page, "Roll back").click();
-    await expectText(page.getByRole("alert"), "Someone has just changed");
+    await expectText(page.getByRole("dialog"), "Someone has just changed");
     expect((await service.get("/policies", admin)).json.active).toBe(newest);
   });
 
@@ -115,7 +110,7 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     const page = await open(service.url, "finance-lead", "#/versions");
     await button(page, "Activate…").click();
     await button(page, "Activate").click();
-    await expectText(page.getByRole("alert"), "would drop an emergency in force");
+    await expectText(page.getByRole("dialog"), "would drop an emergency in force");
     expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
     await page.getByLabel("Force it").check();
     await confirm(page, "Activate");

@@ -9,6 +9,11 @@ export const hasChromium = hasProgram("chromium");
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 780 }, isMobile: true, hasTouch: true };
 
+export const SIZES = [
+  { size: "a desktop", device: DESKTOP },
+  { size: "a phone", device: PHONE },
+];
+
 /** One Chromium for the suite. Gives a function that opens the console in a fresh profile, for one test. */
 export function withChromium() {
   let browser: Browser;
@@ -48,6 +53,23 @@ export async function signIn(page: Page, as: string) {
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 export const rows = (page: Page) => page.getByRole("complementary", { name: "Inbox" }).getByRole("link");
 export const section = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+export const failures = (page: Page) => page.locator(".failure");
+
+export const goTo = (page: Page, hash: string) => page.evaluate(`location.hash = "${hash}"`);
+
+export async function confirm(page: Page, verb: string) {
+  await page.getByRole("dialog").getByRole("button", { name: verb, exact: true }).click();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+/** Nothing reaches past the side of the screen, where it would not be read. */
+export async function expectToFit(page: Page) {
+  const overflows = await page
+    .locator("body, .page, dialog")
+    .evaluateAll((all) => all.map((box) => box.scrollWidth - box.clientWidth));
+  expect(Math.max(...overflows)).toBe(0);
+}
 
 export const expectText = (locator, text: string | RegExp) =>
   expect.poll(() => locator.innerText(), { timeout: 20_000 }).toMatch(text);

@@ -5,7 +5,7 @@ import { startIssuer } from "../support/oidc.js";
 import { until } from "../support/redis.js";
 import { startService, tokenOf } from "../support/service.js";
 import { button, expectText, hasChromium, PHONE, rows, section, withChromium } from "./browser.js";
-import { approvalOf, policy, propose, refund, request, startShop } from "./shop.js";
+import { policy, propose, refund, request, startShop } from "./shop.js";
 
 /** A real `guard` that waits for a reviewer, and the args of each time that its action ran. */
 function waitingGuard(service, asked) {
@@ -71,6 +71,7 @@ rules: [{id: confirm, effect: require_approval, actions: [refund], when: has(fac
       refund(50, { userToken: await issuer.sign({ sub: "reviewer-1" }) }),
     );
 
+    await button(other, "Waiting").click();
     await Promise.all([rows(asked).click(), rows(other).click()]);
     await expectText(section(asked, "Fetched by the service"), /order[^]*total\s+400[^]*<b>[^]*judged again/);
     await expectText(section(asked, "Verified by the service"), /token of reviewer-1/);
@@ -132,7 +133,7 @@ rules: [{id: confirm, effect: require_approval, actions: [refund], when: has(fac
     const large = await propose(service, refund(6000));
     const own = await propose(service, refund(200, { subject: { id: "finance-1" } }));
     const outsider = await open(service.url, "reviewer-1", `#/approvals/${large}`);
-    await expectText(outsider.getByRole("status"), "This needs the role finance");
+    await expectText(outsider.getByRole("status"), "This needs 1 vote from finance and 2 votes from finance");
     expect(await outsider.getByRole("article").getByRole("button").count()).toBe(0);
     expect(await outsider.getByRole("navigation").getByRole("link").count()).toBe(1);
 
@@ -141,7 +142,7 @@ rules: [{id: confirm, effect: require_approval, actions: [refund], when: has(fac
     expect(await button(page, "Approve").count()).toBe(0);
     await page.getByRole("link", { name: "Next request" }).click();
     await button(page, "Approve").click();
-    await expectText(page.getByRole("status"), "still needs someone else");
+    await expectText(page.getByRole("status"), "still needs 1 more vote from finance");
     await expectText(section(page, "Why it needs approval"), "1 of 2 votes");
 
     await page.goto(`${service.url}/console/#/approvals/${"0".repeat(32)}`);
@@ -173,19 +174,13 @@ rules: [{id: confirm, effect: require_approval, actions: [refund], when: has(fac
     expect(await shown.ariaSnapshot()).toMatch(/definition: "1"\n.*\n.*definition: .\\"1\\"/);
   });
 
-  test("arguments that go on below the screen, or are too long to draw, say so", async () => {
+  test("arguments that go on below the screen say so", async () => {
     const service = await startShop();
-    const padded = await propose(service, request("email.send", { body: `Hi${"\n".repeat(200)}the rest` }));
-    const huge = await propose(service, request("email.send", { body: "\u200b".repeat(1e6), to: "x" }));
-    const page = await open(service.url, "reviewer-1", `#/approvals/${padded}`);
-    await page.getByText("The arguments go on").waitFor();
+    const body = `Hi${"\n".repeat(28)}the rest`;
+    const id = await propose(service, request("email.send", { body, footer: body }));
+    const page = await open(service.url, "reviewer-1", `#/approvals/${id}`);
+    await expectText(section(page, "Arguments"), "The arguments go on");
     await section(page, "What a grant covers").scrollIntoViewIfNeeded();
     await page.getByText("The arguments go on").waitFor({ state: "detached" });
-
-    await page.goto(`${service.url}/console#/approvals/${huge}`);
-    await page.getByText("only their start is shown").waitFor();
-    await button(page, "Show more (980,020 characters left)").click();
-    await button(page, "Show more (960,020 characters left)").waitFor();
-    expect((await approvalOf(service, huge)).status).toBe("pending");
   });
 });

@@ -5,11 +5,15 @@ failshut: 1
 actions:
   refund:
     description: Send money back to a customer
+    runFields: [amount, currency]
     args:
       type: object
       properties: {amount: {type: number}, currency: {type: string}, reason: {type: string}}
   email.send:
     description: Send an email to one recipient
+    args: {type: object}
+  file.edit:
+    description: Replace a text in a file
     args: {type: object}
   git.push:
     description: Push commits to a repository
@@ -31,6 +35,7 @@ rules:
     approval: {roles: [finance], quorum: 2}
   - {id: refunds-frozen, effect: deny, actions: [refund], when: emergency("freeze-refunds")}
   - {id: outside-email, effect: require_approval, description: Email needs a reviewer, actions: [email.send]}
+  - {id: edits, effect: require_approval, actions: [file.edit]}
   - {id: pushes, effect: require_approval, actions: [git.push], approval: {scope: [args.repo], uses: 20, grantFor: 15m}}
 emergencies:
   freeze-refunds: {description: Stop every refund, roles: [finance], actions: [refund], maxDuration: 2h}

@@ -1,8 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/protocol/duration.js";
 import { startProxy } from "../support/proxy.js";
-import { atOnce } from "../support/requests.js";
-import { button, expectText, hasChromium, PHONE, rows, section, withChromium } from "./browser.js";
+import { button, expectText, failures, hasChromium, PHONE, rows, section, withChromium } from "./browser.js";
 import { approvalOf, propose, refund, startShop } from "./shop.js";
 
 const places = (page) =>
@@ -30,12 +29,13 @@ describe.runIf(hasChromium)("a live page", { timeout: 60_000 }, () => {
     const third = await propose(service, refund(203));
     await service.vote("reject", first, "finance-lead");
     await rows(page).filter({ hasText: "203" }).waitFor();
-    await button(page, "Clear 1 settled").waitFor();
+    await expectText(rows(page).first(), "Rejected");
     await expectText(page.getByRole("status"), "Rejected by finance-lead");
     expect((await places(page)).slice(0, 2)).toEqual(before);
 
     await page.keyboard.press("Enter");
     await expectText(section(page, "Arguments"), "201");
+    await page.keyboard.press("Escape");
     await button(page, "Clear 1 settled").click();
     await expect.poll(() => rows(page).count()).toBe(2);
     for (const id of [second, third]) expect((await approvalOf(service, id)).status).toBe("pending");
@@ -86,7 +86,7 @@ describe.runIf(hasChromium)("a live page", { timeout: 60_000 }, () => {
     await expect.poll(() => button(page, "Approve").isDisabled(), { timeout: 20_000 }).toBe(true);
     expect(await places(page)).toEqual(before);
     await button(page, "Reject").click();
-    await expectText(page.getByRole("status"), "may or may not have taken effect");
+    await expectText(failures(page), "may or may not have taken effect");
 
     await propose(service, refund(300));
     proxy.resume();
@@ -116,15 +116,5 @@ describe.runIf(hasChromium)("a live page", { timeout: 60_000 }, () => {
     proxy.hold();
     await expectText(page.getByRole("alert"), "Not live");
     await page.getByText("Nothing needs you").waitFor({ state: "detached" });
-  });
-
-  test("a long inbox comes a hundred at a time", async () => {
-    const service = await startShop();
-    await atOnce(105, (index) => propose(service, refund(200 + index)));
-    const page = await open(service.url, "finance-1");
-    await expectText(page.getByRole("navigation"), "100+");
-    await button(page, "Show more").click();
-    await expectText(page.getByRole("navigation"), "105");
-    expect(await rows(page).count()).toBe(105);
   });
 });

@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { nginxCommand } from "../support/nginx.js";
 import { freePort } from "../support/ports.js";
 import { available, hasProgram } from "../support/programs.js";
 import { until } from "../support/redis.js";
@@ -14,17 +15,6 @@ import { blockOf, send } from "./manual.js";
 
 /** Writes a proxy's files around the manual's configuration, and gives its command. */
 type Setup = (folder: string, configuration: string, address: string) => [string, ...string[]];
-
-const nginx: Setup = (folder, server) => {
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-    (kind) => `${kind}_temp_path ${folder}/${kind};`,
-  );
-  writeFiles(folder, {
-    "nginx.conf": `daemon off; master_process off; pid ${folder}/pid; events {}
-      http { access_log off; ${temporary.join(" ")}\n${server} }`,
-  });
-  return ["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"];
-};
 
 const traefik: Setup = (folder, dynamic, address) => {
   writeFiles(folder, {
@@ -44,7 +34,7 @@ const hasTraefik = available(
 );
 
 const PROXIES = [
-  { name: "nginx", setup: nginx, start: "server {", whenAway: 503, present: hasProgram("nginx") },
+  { name: "nginx", setup: nginxCommand, start: "server {", whenAway: 503, present: hasProgram("nginx") },
   { name: "Traefik", setup: traefik, start: "http:", whenAway: 500, present: hasTraefik },
 ];
 

@@ -2,10 +2,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration, HOUR, MINUTE } from "../../protocol/duration.js";
 import type { EmergencyList, EmergencyState, Start } from "../../protocol/emergency.js";
+import { useDraft } from "../live/draft.js";
 import { type Polled, usePoll } from "../live/poll.js";
 import { CommentField, Confirm } from "../parts/confirm.js";
 import { Facts, Page } from "../parts/layout.js";
-import { Empty, Pill, Unloaded } from "../parts/notice.js";
+import { Empty, Notice, Pill, Unloaded } from "../parts/notice.js";
 import { Names, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
 import { holds, useSession } from "../session.js";
@@ -34,7 +35,14 @@ export function Emergencies({ list }: { list: Polled<EmergencyList> }): VNode {
       title="Emergencies"
       lead="Switches that the policy declares. One may waive a rule or stop an action. Each is recorded, and ends by itself."
     >
-      {list.value === undefined && <Unloaded stale={list.stale} />}
+      {list.stale ? (
+        <Notice tone="wait">
+          It is not known which are in force now. While the service or its store is away, none can be started
+          or ended.
+        </Notice>
+      ) : (
+        list.value === undefined && <Unloaded stale={false} />
+      )}
       {list.value?.emergencies.length === 0 && <Empty title="The policy declares no emergencies" />}
       <ul class="stack">
         {list.value?.emergencies.map((emergency) => (
@@ -115,20 +123,19 @@ function Starts({ starts }: { starts: readonly Start[] }): VNode {
 function Switch({ verb, emergency, onClose }: Choice & { onClose: () => void }): VNode {
   const { api } = useSession();
   const { name, description, maxDurationMs, active } = emergency;
-  const path = `emergencies/${encodeURIComponent(name)}`;
+  const path = `emergencies/${encodeURIComponent(name)}/${verb.toLowerCase()}`;
+  const [text, setText] = useDraft(path, "");
+  const [durationMs, setDurationMs] = useState(maxDurationMs);
+  const durations = [maxDurationMs, ...DURATIONS.filter((ms) => ms < maxDurationMs).reverse()];
+  const body =
+    verb === "End"
+      ? { comment: text.trim() || undefined, expect: active?.startedAt ?? null }
+      : { reason: text.trim(), durationMs };
   return (
     <Confirm
-      title={
-        <>
-          {verb} <Text>{name}</Text>?
-        </>
-      }
+      order={{ id: path, label: `${verb} ${name}` }}
       verb={`${verb} it`}
-      onConfirm={(field) =>
-        verb === "End"
-          ? api.post(`${path}/end`, { comment: field("comment"), expect: active?.startedAt ?? null })
-          : api.post(`${path}/start`, { reason: field("reason"), durationMs: Number(field("duration")) })
-      }
+      onConfirm={() => api.post(path, body).then(() => setText(""))}
       onClose={onClose}
     >
       {description && (
@@ -136,29 +143,23 @@ function Switch({ verb, emergency, onClose }: Choice & { onClose: () => void }):
           <Text lines>{description}</Text>
         </p>
       )}
-      {verb === "End" ? <CommentField /> : <StartFields maxDurationMs={maxDurationMs} />}
+      {verb === "End" ? (
+        <CommentField text={text} onEdit={setText} />
+      ) : (
+        <>
+          <CommentField label="Reason" required text={text} onEdit={setText} />
+          <label class="field">
+            Ends after
+            <select onChange={(event) => setDurationMs(Number(event.currentTarget.value))}>
+              {durations.map((ms) => (
+                <option key={ms} value={ms}>
+                  {formatDuration(ms)}
+                </option>
+              ))}
+            </select>
+          </label>
+        </>
+      )}
     </Confirm>
-  );
-}
-
-function StartFields({ maxDurationMs }: { maxDurationMs: number }): VNode {
-  const durations = [maxDurationMs, ...DURATIONS.filter((ms) => ms < maxDurationMs).reverse()];
-  return (
-    <>
-      <label class="field">
-        Reason
-        <input name="reason" required pattern=".*\S.*" maxLength={2000} autocomplete="off" />
-      </label>
-      <label class="field">
-        Ends after
-        <select name="duration">
-          {durations.map((ms) => (
-            <option key={ms} value={ms}>
-              {formatDuration(ms)}
-            </option>
-          ))}
-        </select>
-      </label>
-    </>
   );
 }

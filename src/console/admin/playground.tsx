@@ -1,13 +1,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Explanation } from "../../protocol/explanation.js";
-import { useSender } from "../live/send.js";
+import { causeOf } from "../api.js";
+import { useDraft } from "../live/draft.js";
 import { Page } from "../parts/layout.js";
 import { Empty, Notice } from "../parts/notice.js";
 import { useSession } from "../session.js";
 import { Explained } from "./explained.js";
 
-export const SAMPLE_REQUEST = `{
+const SAMPLE_REQUEST = `{
+  "caller": { "id": "support-service", "roles": ["caller"] },
   "subject": {
     "id": "support-bot",
     "properties": { "roles": ["support"] }
@@ -16,15 +18,25 @@ export const SAMPLE_REQUEST = `{
   "args": { "amount": 250 }
 }`;
 
-export function Playground({ text, onEdit }: { text: string; onEdit: (text: string) => void }): VNode {
+type Answer =
+  | { readonly is: "none" | "awaited" }
+  | { readonly is: "refused"; readonly problem: string }
+  | { readonly is: "explained"; readonly request: string; readonly explanation: Explanation };
+
+export function Playground(): VNode {
   const { api } = useSession();
-  const [answer, setAnswer] = useState<{ to: string; explanation: Explanation }>();
-  const { problem, send } = useSender("The service does not answer.");
+  const [text, setText] = useDraft("playground", SAMPLE_REQUEST);
+  const [answer, setAnswer] = useState<Answer>({ is: "none" });
 
   function explain(event: Event): void {
     event.preventDefault();
+    if (answer.is === "awaited") return;
+    setAnswer({ is: "awaited" });
     // Sent as typed, so that the service's own parser is the one that judges it.
-    send(async () => setAnswer({ to: text, explanation: await api.post<Explanation>("explain", text) }));
+    api.post<Explanation>("explain", text).then(
+      (explanation) => setAnswer({ is: "explained", request: text, explanation }),
+      (error: unknown) => setAnswer({ is: "refused", problem: causeOf(error) }),
+    );
   }
 
   return (
@@ -40,7 +52,7 @@ export function Playground({ text, onEdit }: { text: string; onEdit: (text: stri
             spellcheck={false}
             autocapitalize="off"
             value={text}
-            onInput={(event) => onEdit(event.currentTarget.value)}
+            onInput={(event) => setText(event.currentTarget.value)}
             onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && explain(event)}
           />
           <button class="primary" aria-keyshortcuts="Control+Enter">
@@ -48,22 +60,33 @@ export function Playground({ text, onEdit }: { text: string; onEdit: (text: stri
           </button>
         </form>
         <div class="stack" aria-live="polite">
-          {problem ? (
-            <Notice tone="bad">{problem}</Notice>
-          ) : answer ? (
-            <>
-              {answer.to !== text && (
-                <Notice tone="wait">The request has been edited since this answer.</Notice>
-              )}
-              <Explained explanation={answer.explanation} />
-            </>
-          ) : (
-            <Empty title="Nothing explained yet">
-              Paste the body of a <code>POST /decide</code>.
-            </Empty>
-          )}
+          <Shown answer={answer} text={text} />
         </div>
       </div>
     </Page>
   );
+}
+
+function Shown({ answer, text }: { answer: Answer; text: string }): VNode {
+  switch (answer.is) {
+    case "none":
+      return (
+        <Empty title="Nothing explained yet">
+          Paste the body of a <code>POST /decide</code>, and add the <code>caller</code> that would send it.
+        </Empty>
+      );
+    case "awaited":
+      return <Empty title="Sending…" />;
+    case "refused":
+      return <Notice tone="bad">{answer.problem}</Notice>;
+    case "explained":
+      return (
+        <>
+          {answer.request !== text && (
+            <Notice tone="wait">The request has been edited since this answer.</Notice>
+          )}
+          <Explained explanation={answer.explanation} />
+        </>
+      );
+  }
 }

@@ -1,138 +1,175 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Resolution, Run } from "../../protocol/run.js";
-import { type Row, useSteadyList } from "../live/steady-list.js";
+import { useDraft } from "../live/draft.js";
+import { type Row, type SteadyList, useSteadyList } from "../live/steady-list.js";
 import { CommentField, Confirm } from "../parts/confirm.js";
 import { Facts, Page } from "../parts/layout.js";
 import { Empty, Pill, Unloaded } from "../parts/notice.js";
+import { ClearFilters, More, SearchFields, totalOf, useSearch } from "../parts/search.js";
 import { Code, Text } from "../parts/text.js";
-import { Ago } from "../parts/time.js";
+import { Ago, Exactly } from "../parts/time.js";
+import { Value } from "../parts/value.js";
 import { useSession } from "../session.js";
 
-type Finding = Resolution["status"];
+interface Finding {
+  readonly run: Run;
+  readonly status: Resolution["status"];
+}
 
 const oldestFirst = (a: Run, b: Run): number => a.startedAt.localeCompare(b.startedAt);
 
 export function Runs(): VNode {
-  const { api } = useSession();
-  const list = useSteadyList<Run>({
+  const search = useSearch("runs");
+  const unknown = useSteadyList<Run>({
     collection: "runs",
-    status: "outcome_unknown",
+    query: { ...search.filters, status: "outcome_unknown" },
+    holds: (run) => run.status === "outcome_unknown",
     order: oldestFirst,
   });
   const disputed = useSteadyList<Run>({
     collection: "runs",
-    only: { query: { disputed: "true" }, holds: (run) => run.dispute !== undefined },
+    query: { ...search.filters, disputed: "true" },
+    holds: (run) => run.dispute !== undefined,
     order: oldestFirst,
   });
-  const [chosen, choose] = useState<{ run: Run; status: Finding }>();
+  const [finding, find] = useState<Finding>();
+  const stale = unknown.stale || disputed.stale;
+  const none = [unknown, disputed].every(({ listing }) => !listing?.rows.length && !listing?.more);
+  function close(): void {
+    find(undefined);
+    unknown.refresh();
+    disputed.refresh();
+  }
   return (
     <Page
       title="Runs of unknown outcome"
       lead="These were allowed, and no one can tell whether they took effect. An irreversible one blocks the same request until you look in the target system and settle it."
     >
-      {list.rows === undefined && <Unloaded stale={list.stale} />}
-      {list.rows?.length === 0 && !list.more && !disputed.rows?.length && (
-        <Empty title="No run is in doubt" />
-      )}
-      <ul class="stack">
-        {list.rows?.map((row) => (
-          <RunCard key={row.item.id} row={row} onSettle={(status) => choose({ run: row.item, status })} />
+      <div>
+        <SearchFields search={search} />
+        <p class="count">
+          <span>
+            {unknown.listing && `${totalOf(unknown.listing)} unknown`}
+            {disputed.listing?.total ? `, ${totalOf(disputed.listing)} disputed` : ""}
+          </span>
+          {search.narrowed && <ClearFilters search={search} />}
+        </p>
+      </div>
+      {none &&
+        (stale || !unknown.listing || !disputed.listing ? (
+          <Unloaded stale={stale} />
+        ) : (
+          <Empty title={search.narrowed ? "Nothing matches" : "No run is in doubt"} />
         ))}
-      </ul>
-      {list.more && <button onClick={list.showMore}>Show more</button>}
-      {disputed.rows !== undefined && disputed.rows.length > 0 && (
+      <Cards list={unknown} onFind={find} />
+      {(disputed.listing?.more || Boolean(disputed.listing?.rows.length)) && (
         <section class="stack" aria-labelledby="disputed">
           <h2 id="disputed">Disputed runs</h2>
           <p>
             The caller has contradicted how these were settled. If one that was marked as failed did complete,
             it may have been repeated since.
           </p>
-          <ul class="stack">
-            {disputed.rows.map((row) => (
-              <RunCard key={row.item.id} row={row} onSettle={(status) => choose({ run: row.item, status })} />
-            ))}
-          </ul>
-          {disputed.more && <button onClick={disputed.showMore}>Show more</button>}
+          <Cards list={disputed} onFind={find} />
         </section>
       )}
-      {chosen && (
-        <Confirm
-          title={
-            <>
-              Settle <Text>{chosen.run.action}</Text> as {chosen.status}?
-            </>
-          }
-          verb={`Mark as ${chosen.status}`}
-          onConfirm={(field) =>
-            api
-              .post(`runs/${chosen.run.id}/resolve`, { status: chosen.status, comment: field("comment") })
-              .finally(() => {
-                list.refresh();
-                disputed.refresh();
-              })
-          }
-          onClose={() => choose(undefined)}
-        >
-          <RunFacts run={chosen.run} />
-          <p>After this, the same request can be made again under a new run key.</p>
-          <CommentField />
-        </Confirm>
-      )}
+      {finding && <Settle {...finding} onClose={close} />}
     </Page>
   );
 }
 
+function Cards({ list, onFind }: { list: SteadyList<Run>; onFind: (finding: Finding) => void }): VNode {
+  return (
+    <>
+      <ul class="stack">
+        {list.listing?.rows.map((row) => (
+          <RunCard key={row.item.id} row={row} onFind={onFind} />
+        ))}
+      </ul>
+      <More list={list} />
+    </>
+  );
+}
+
 function RunCard({
-  row: { item, state },
-  onSettle,
+  row: { item: run, state },
+  onFind,
 }: {
   row: Row<Run>;
-  onSettle: (as: Finding) => void;
+  onFind: (finding: Finding) => void;
 }): VNode {
   return (
     <li class="card entry">
       <h2>
-        <Text>{item.action}</Text>
+        <Text>{run.action}</Text>
       </h2>
-      <RunFacts run={item} />
+      <RunFacts run={run} />
       <div class="buttons">
         {state === "open" ? (
           <>
-            <button onClick={() => onSettle("failed")}>It failed…</button>
-            <button onClick={() => onSettle("completed")}>It completed…</button>
+            <button onClick={() => onFind({ run, status: "failed" })}>It failed…</button>
+            <button onClick={() => onFind({ run, status: "completed" })}>It completed…</button>
           </>
-        ) : state === "gone" ? (
-          <Pill tone="plain">Gone</Pill>
-        ) : (
-          <Pill tone={item.status === "completed" ? "good" : "plain"}>
-            {item.resolvedBy ? "Settled" : "Reported"} as {item.status}
+        ) : state === "left" ? (
+          <Pill tone={run.status === "completed" ? "good" : "plain"}>
+            {run.resolvedBy ? "Settled" : "Reported"} as {run.status}
           </Pill>
+        ) : (
+          <Pill tone="plain">{state === "gone" ? "Gone" : "Checking…"}</Pill>
         )}
       </div>
     </li>
   );
 }
 
+function Settle({ run, status, onClose }: Finding & { onClose: () => void }): VNode {
+  const { api } = useSession();
+  const path = `runs/${run.id}/resolve`;
+  const [comment, setComment] = useDraft(path, "");
+  return (
+    <Confirm
+      order={{ id: path, label: `Settle ${run.action} for ${run.subject} as ${status}` }}
+      verb={`Mark as ${status}`}
+      onConfirm={() =>
+        api.post(path, { status, comment: comment.trim() || undefined }).then(() => setComment(""))
+      }
+      onClose={onClose}
+    >
+      <RunFacts run={run} />
+      <p>After this, the same request can be made again under a new run key.</p>
+      <CommentField text={comment} onEdit={setComment} />
+    </Confirm>
+  );
+}
+
 function RunFacts({ run }: { run: Run }): VNode {
-  const { subject, resource, startedAt, session, runKey, decision, dispute } = run;
+  const { fields, subject, caller, resource, startedAt, session, runKey, decision } = run;
+  const { status, settledAt, resolvedBy, comment, dispute } = run;
   const target = [resource?.type, resource?.id].filter(Boolean).join(" ");
   return (
     <Facts
       facts={{
+        Arguments: fields && <Value value={fields} />,
         Subject: <Text>{subject}</Text>,
         Resource: target && <Text>{target}</Text>,
-        Started: <Ago at={startedAt} />,
-        Settled: dispute && (
+        Started: (
           <>
-            as {run.status}, by <Text>{run.resolvedBy ?? run.caller}</Text>
+            <Exactly at={startedAt} />, <Ago at={startedAt} />
           </>
         ),
+        Settled: (status === "completed" || status === "failed") && (
+          <>
+            as {status}, by <Text>{resolvedBy ?? caller}</Text>
+            {settledAt && [", ", <Exactly at={settledAt} />]}
+          </>
+        ),
+        Because: comment && <Text lines>{comment}</Text>,
         Reported: dispute && (
           <>
-            as {dispute.status.replace("_", " ")}, <Ago at={dispute.at} />
+            as {dispute.status.replace("_", " ")}, <Exactly at={dispute.at} />
           </>
         ),
+        Credential: <Code>{caller}</Code>,
         Session: session && <Code>{session}</Code>,
         "Run key": <Code>{runKey}</Code>,
         Decision: <Code>{decision}</Code>,

@@ -1,12 +1,13 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { VersionDiff, VersionList } from "../../protocol/version.js";
-import { causeOf, Refused } from "../api.js";
-import { usePoll } from "../live/poll.js";
+import type { VersionDetail, VersionDiff, VersionList } from "../../protocol/version.js";
+import { type Api, causeOf, Refused } from "../api.js";
+import { useOnce } from "../live/poll.js";
 import { Confirm } from "../parts/confirm.js";
 import { Unloaded } from "../parts/notice.js";
 import { Prose } from "../parts/text.js";
 import { useSession } from "../session.js";
+import { ChangedFiles } from "./version-files.js";
 
 export interface Change {
   readonly kind: "activate" | "rollback" | "shadow" | "unshadow";
@@ -39,10 +40,12 @@ interface Props {
 export function ConfirmChange({ change: { kind, version, from }, onClose }: Props): VNode {
   const { api } = useSession();
   const { question, verb, effect } = WORDS[kind];
-
   const [wouldDrop, setWouldDrop] = useState(false);
+  const [force, setForce] = useState(false);
+  const changesSomething = kind !== "unshadow";
+  const comparison = useOnce(changesSomething ? version : undefined, () => compare(api, from, version));
 
-  async function apply(field: (name: string) => string | undefined): Promise<unknown> {
+  async function apply(): Promise<unknown> {
     if (kind === "shadow") return api.post(`policies/${version}/shadow`);
     if (kind === "unshadow") return api.post("policies/unshadow", { expect: version });
     // A rollback names no version, and deleting one changes where it leads from the same active version.
@@ -50,7 +53,7 @@ export function ConfirmChange({ change: { kind, version, from }, onClose }: Prop
       throw new Refused(409, "Someone has just changed which versions are in use. Look at them again.");
     const path = kind === "rollback" ? "policies/rollback" : `policies/${version}/activate`;
     try {
-      return await api.post(path, { expect: from ?? null, force: field("force") !== undefined });
+      return await api.post(path, { expect: from ?? null, force });
     } catch (error) {
       setWouldDrop(causeOf(error).includes("drop an emergency"));
       throw error;
@@ -58,34 +61,59 @@ export function ConfirmChange({ change: { kind, version, from }, onClose }: Prop
   }
 
   return (
-    <Confirm title={`${question} ${short(version)}?`} verb={verb} onConfirm={apply} onClose={onClose}>
+    <Confirm
+      order={{ id: `policies/${version}/${kind}`, label: `${question} ${short(version)}` }}
+      verb={verb}
+      ready={!changesSomething || comparison.value !== undefined}
+      onConfirm={apply}
+      onClose={onClose}
+    >
       <p>{effect}</p>
-      {from && kind !== "unshadow" && <Changes from={from} to={version} />}
       {wouldDrop && (
         <label class="choice">
-          <input type="checkbox" name="force" /> Force it, and drop the emergency
+          <input type="checkbox" onChange={(event) => setForce(event.currentTarget.checked)} /> Force it, and
+          drop the emergency
         </label>
+      )}
+      {comparison.value ? (
+        <Changes {...comparison.value} />
+      ) : (
+        changesSomething && <Unloaded stale={comparison.stale} />
       )}
     </Confirm>
   );
 }
 
-function Changes({ from, to }: { from: string; to: string }): VNode {
-  const { api } = useSession();
-  // Versions never change, so the first answer stands.
-  const { value, stale } = usePoll<VersionDiff>(
-    from + to,
-    async (last) => last ?? api.get(`policies/${to}/diff?from=${from}`),
-  );
-  if (value === undefined) return <Unloaded stale={stale} />;
+interface Comparison {
+  /** Undefined while no version is active. */
+  readonly changes: readonly string[] | undefined;
+  readonly before: VersionDetail | undefined;
+  readonly after: VersionDetail;
+}
+
+async function compare(api: Api, from: string | undefined, to: string): Promise<Comparison> {
+  const after = await api.get<VersionDetail>(`policies/${to}`);
+  if (from === undefined) return { changes: undefined, before: undefined, after };
+  const [{ changes }, before] = await Promise.all([
+    api.get<VersionDiff>(`policies/${to}/diff?from=${from}`),
+    api.get<VersionDetail>(`policies/${from}`),
+  ]);
+  return { changes, before, after };
+}
+
+function Changes({ changes, before, after }: Comparison): VNode {
   return (
-    <ul class="card lines changes" aria-label="Changes from the active version">
-      {value.changes.length === 0 && <li>It says the same as the active version.</li>}
-      {value.changes.map((change) => (
-        <li key={change}>
-          <Prose>{change}</Prose>
-        </li>
-      ))}
-    </ul>
+    <>
+      <ul class="card lines" aria-label="Changes from the active version">
+        {changes === undefined && <li>No version is active, so all of it is new.</li>}
+        {changes?.length === 0 && <li>It says the same as the active version.</li>}
+        {changes?.map((change) => (
+          <li key={change}>
+            <Prose>{change}</Prose>
+          </li>
+        ))}
+      </ul>
+      <ChangedFiles before={before?.files ?? []} after={after.files} />
+    </>
   );
 }

@@ -9,6 +9,7 @@ import { Ago } from "../parts/time.js";
 import { useSession } from "../session.js";
 import { OutcomePill } from "./outcome.js";
 import { type Change, ConfirmChange, short } from "./version-change.js";
+import { VersionFiles } from "./version-files.js";
 
 export function Versions(): VNode {
   const { api } = useSession();
@@ -77,7 +78,7 @@ function Replicas({ replicas }: { replicas: Replica[] | undefined }): VNode {
               </p>
             )}
             {problem && (
-              <p class="fine">
+              <p class="value problem">
                 <Text lines>{problem}</Text>
               </p>
             )}
@@ -88,11 +89,24 @@ function Replicas({ replicas }: { replicas: Replica[] | undefined }): VNode {
   );
 }
 
-function FromFiles({ list: { active, policyVersion } }: { list: VersionList }): VNode {
+/** Chosen is not yet enforced: that is each replica's to say. */
+function Enforcement({ replicas }: { replicas: Replica[] | undefined }): VNode {
+  if (replicas === undefined) return <Pill tone="plain">Not known on every replica</Pill>;
+  const heard = replicas.filter(({ status }) => status !== "silent");
+  const some = (status: Replica["status"]): string | false => {
+    const count = heard.filter((replica) => replica.status === status).length;
+    return count > 0 && `${count} of ${counted(heard.length, "replica")}`;
+  };
+  if (some("failed")) return <Pill tone="bad">Failed to load on {some("failed")}</Pill>;
+  if (some("behind")) return <Pill tone="wait">Not yet on {some("behind")}</Pill>;
+  return <Pill tone="good">Active</Pill>;
+}
+
+function FromFiles({ list: { active, policyVersion, replicas } }: { list: VersionList }): VNode {
   return (
     <div class="card entry">
       <h2>
-        Read from files <Pill tone="good">Active</Pill>
+        Read from files <Enforcement replicas={replicas} />
       </h2>
       <p>
         The service reloads them when they change. Publishing, shadowing and rolling back need{" "}
@@ -138,7 +152,11 @@ interface CardProps {
   readonly propose: (change: Change) => void;
 }
 
-function VersionCard({ version: described, list: { active, shadow, previous }, propose }: CardProps): VNode {
+function VersionCard({
+  version: described,
+  list: { active, shadow, previous, replicas },
+  propose,
+}: CardProps): VNode {
   const { version, comment, publishedAt, publishedBy, actions, rules } = described;
   const offer = (kind: Change["kind"], label: string): VNode => (
     <button onClick={() => propose({ kind, version, from: active })}>{label}…</button>
@@ -146,7 +164,7 @@ function VersionCard({ version: described, list: { active, shadow, previous }, p
   return (
     <li class="card entry">
       <h2>
-        <span class="hash">{short(version)}</span> {version === active && <Pill tone="good">Active</Pill>}
+        <span class="hash">{short(version)}</span> {version === active && <Enforcement replicas={replicas} />}
         {version === shadow && <Pill tone="wait">Shadow</Pill>}
       </h2>
       {comment && (
@@ -158,6 +176,7 @@ function VersionCard({ version: described, list: { active, shadow, previous }, p
         {counted(actions, "action")}, {counted(rules, "rule")}. Published <Ago at={publishedAt} /> by{" "}
         <Text>{publishedBy}</Text>.
       </p>
+      <VersionFiles version={version} />
       {version !== active && (
         <div class="buttons">
           {version === shadow ? offer("unshadow", "Stop shadowing") : offer("shadow", "Shadow")}

@@ -2,28 +2,34 @@ import type { VNode } from "preact";
 import type { Approval } from "../../protocol/approval.js";
 import type { SteadyList } from "../live/steady-list.js";
 import { Empty, Unloaded } from "../parts/notice.js";
-import { counted } from "../parts/text.js";
-import { approvalLink } from "../route.js";
+import { totalOf } from "../parts/search.js";
+import { Onward, type Round } from "./round.js";
+
+interface Props {
+  readonly list: SteadyList<Approval>;
+  readonly round: Round;
+  /** The list holds all that this person can decide, and nothing else. */
+  readonly whole: boolean;
+}
 
 /** Fills the place of a proposal while none is open. */
-export function Overview({ waiting, mine }: { waiting: SteadyList<Approval>; mine: Approval[] }): VNode {
-  const [first] = mine;
+export function Overview({ list: { listing, stale }, round, whole }: Props): VNode {
   return (
     <div class="overview">
-      {waiting.rows === undefined || waiting.stale ? (
-        <Unloaded stale={waiting.stale} />
-      ) : first || waiting.more ? (
-        <Empty
-          title={waiting.more ? "Many requests are waiting" : `${counted(mine.length, "request")} for you`}
-        >
-          {first && (
-            <a class="button" href={approvalLink(first.id)}>
-              Review the first
-            </a>
-          )}
-        </Empty>
-      ) : (
+      {listing === undefined || stale ? (
+        <Unloaded stale={stale} />
+      ) : whole && listing.total === 0 && !listing.more ? (
         <Empty title="Nothing needs you">New requests appear as they are made.</Empty>
+      ) : (
+        <Empty
+          title={
+            whole && listing.total > 0
+              ? `${totalOf(listing)} waiting for you`
+              : "Open a request from the list"
+          }
+        >
+          <Onward round={round} label="Review the next" />
+        </Empty>
       )}
       <p class="keys">
         <span>
@@ -37,6 +43,9 @@ export function Overview({ waiting, mine }: { waiting: SteadyList<Approval>; min
         </span>
         <span>
           <kbd>r</kbd> <kbd>Enter</kbd> reject
+        </span>
+        <span>
+          <kbd>/</kbd> search
         </span>
       </p>
     </div>

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Approval } from "../../protocol/approval.js";
+import { LAPSES } from "../../protocol/voter.js";
 import { isRefused } from "../api.js";
 import { usePoll } from "../live/poll.js";
 import { useFocusOnMount } from "../parts/keys.js";
@@ -7,11 +9,12 @@ import { Facts, Section } from "../parts/layout.js";
 import { Empty, Notice, Pill, type Tone, Unloaded } from "../parts/notice.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, TimeLeft } from "../parts/time.js";
-import { hidesAnything, isTooLong, Value } from "../parts/value.js";
+import { hidesAnything, Value } from "../parts/value.js";
 import { approvalLink } from "../route.js";
 import { useSession } from "../session.js";
 import { Arguments } from "./arguments.js";
 import { Ballot } from "./ballot.js";
+import type { Round } from "./round.js";
 import { isOpen, STATUSES } from "./standing.js";
 import { coversOtherArgs, Grant, Reasons, Votes } from "./terms.js";
 
@@ -23,11 +26,11 @@ const CONSEQUENCES: Record<Approval["consequence"], { label: string; tone: Tone 
 
 interface Props {
   readonly id: string;
-  readonly next: string | undefined;
+  readonly round: Round;
   readonly onVoted: () => void;
 }
 
-export function Proposal({ id, next, onVoted }: Props): VNode {
+export function Proposal({ id, round, onVoted }: Props): VNode {
   const { api } = useSession();
   const { value, stale, refresh } = usePoll(id, () =>
     api.get<Approval>(`approvals/${id}`).catch((error: unknown) => {
@@ -53,7 +56,7 @@ export function Proposal({ id, next, onVoted }: Props): VNode {
       ) : (
         <>
           <Details approval={value} />
-          <Ballot approval={value} stale={stale} next={next} onVoted={voted} />
+          <Ballot approval={value} stale={stale} round={round} onVoted={voted} />
         </>
       )}
     </article>
@@ -138,18 +141,38 @@ function Established({ approval: { user, facts, createdAt } }: { approval: Appro
   );
 }
 
-/** What could be missed further down. None of it changes while the proposal is open. */
+function Previous({ id, status, at, by }: NonNullable<Approval["previous"]>): VNode {
+  const fate =
+    status === "used" ? "was approved and used" : status === "expired" ? "expired" : `was ${status}`;
+  return (
+    <Notice tone={status === "expired" || status === "cancelled" ? "plain" : "wait"}>
+      The same request {fate} {by && ["by ", <Text>{by}</Text>]} <Ago at={at} />.{" "}
+      {status === "used" && "This is a request to run it again. "}
+      <a href={approvalLink(id)}>See that one</a>
+    </Notice>
+  );
+}
+
+/** What could be missed further down. */
 function Warnings({ approval }: { approval: Approval }): VNode {
-  const { subject, user, action, resource, session, args, facts } = approval;
+  const { subject, user, action, resource, session, args, facts, voided, previous } = approval;
+  const hides = useMemo(
+    () => hidesAnything([subject, user, action, resource, session, args, facts]),
+    [approval.createdAt],
+  );
   return (
     <>
-      {hidesAnything([subject, user, action, resource, session, args, facts]) && (
+      {voided && (
+        <Notice tone="wait">
+          This had been approved. The grant is void because {LAPSES[voided.why]}, so it needs its votes again.
+          {voided.why === "store_restarted" && " The action may have run just before that: check first."}
+        </Notice>
+      )}
+      {previous && <Previous {...previous} />}
+      {hides && (
         <Notice tone="wait">
           This request holds invisible or direction-changing characters. They are spelled out and highlighted.
         </Notice>
-      )}
-      {isTooLong(JSON.stringify(args)) && (
-        <Notice tone="wait">The arguments are long, so at first only their start is shown.</Notice>
       )}
       {coversOtherArgs(approval) && (
         <Notice tone="wait">A grant also covers calls with other arguments than these.</Notice>

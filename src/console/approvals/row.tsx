@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Approval } from "../../protocol/approval.js";
 import type { JsonObject } from "../../protocol/json.js";
 import type { Row } from "../live/steady-list.js";
+import { shortened } from "../parts/fold.js";
 import { Pill } from "../parts/notice.js";
 import { Text } from "../parts/text.js";
 import { TimeLeft } from "../parts/time.js";
@@ -11,10 +12,18 @@ import { useSession } from "../session.js";
 import { type Standing, standingOf, STATUSES } from "./standing.js";
 
 const PREVIEW_LENGTH = 100;
+/** So that one long value leaves room for the next. */
+const VALUE_LENGTH = 24;
+
+const UNKNOWN = {
+  missing: { label: "Checking…", tone: "plain" },
+  gone: { label: "Gone", tone: "plain" },
+} as const;
 
 const NOTES: Record<Standing, string> = {
   may_approve: "",
   voted: "You approved",
+  not_needed: "For others",
   party: "For others",
   not_asked: "For others",
   lacks_role: "For others",
@@ -26,9 +35,9 @@ export function InboxRow({ row: { item, state }, current }: { row: Row<Approval>
   useEffect(() => {
     if (current) link.current?.scrollIntoView({ block: "nearest" });
   }, [current]);
-  const { label, tone } =
-    state === "gone" ? ({ label: "Gone", tone: "plain" } as const) : STATUSES[item.status];
-  const pending = state === "open" && item.status === "pending";
+  const known = state === "open" || state === "left";
+  const { label, tone } = known ? STATUSES[item.status] : UNKNOWN[state];
+  const pending = known && item.status === "pending";
   return (
     <li>
       <a ref={link} class={`row ${state}`} href={approvalLink(item.id)} aria-current={current}>
@@ -41,16 +50,23 @@ export function InboxRow({ row: { item, state }, current }: { row: Row<Approval>
         <span class="who">
           <Text>{item.subject.id}</Text>
         </span>
-        <span class="aside">{pending && NOTES[standingOf(me, item)]}</span>
+        <span class="aside">{pending && (NOTES[standingOf(me, item)] || historyOf(item))}</span>
         <span class="preview">
-          <Text>{previewOf(item.args)}</Text>
+          <Text>{previewOf(item.args, PREVIEW_LENGTH)}</Text>
         </span>
       </a>
     </li>
   );
 }
 
-function previewOf(args: JsonObject): string {
-  const members = Object.entries(args).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
-  return members.join(", ").slice(0, PREVIEW_LENGTH) || "no arguments";
+function historyOf({ voided, previous }: Approval): string | undefined {
+  if (voided) return "Grant void";
+  return previous && `${STATUSES[previous.status].label} before`;
+}
+
+export function previewOf(args: JsonObject, length: number): string {
+  const members = Object.entries(args)
+    .slice(0, length)
+    .map(([name, value]) => `${name}: ${shortened(JSON.stringify(value), VALUE_LENGTH)}`);
+  return shortened(members.join(", "), length) || "no arguments";
 }

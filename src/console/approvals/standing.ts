@@ -1,4 +1,4 @@
-import type { Approval } from "../../protocol/approval.js";
+import type { Approval, Requirement } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import type { Identity } from "../../protocol/service.js";
 import { isAsked } from "../../protocol/voter.js";
@@ -16,16 +16,21 @@ export const STATUSES: Record<ApprovalStatus, { label: string; tone: Tone }> = {
 };
 
 /** What a reviewer can do about a proposal. All who have the role can still stop it. */
-export type Standing = "may_approve" | "voted" | "party" | "not_asked" | "lacks_role";
+export type Standing = "may_approve" | "voted" | "not_needed" | "party" | "not_asked" | "lacks_role";
 
 export function standingOf(me: Identity, { requirements, excluded, votes }: Approval): Standing {
   const mine = requirements.filter(
     ({ roles }) => roles.length === 0 || roles.some((role) => holds(me, role)),
   );
   if (mine.length === 0) return "lacks_role";
-  if (!mine.some((each) => isAsked(me.id, each, excluded)))
-    return excluded.includes(me.id) ? "party" : "not_asked";
-  return votes.some(({ by }) => by === me.id) ? "voted" : "may_approve";
+  const asking = mine.filter((each) => isAsked(me.id, each, excluded));
+  if (asking.length === 0) return excluded.includes(me.id) ? "party" : "not_asked";
+  if (votes.some(({ by }) => by === me.id)) return "voted";
+  return asking.every(isMet) ? "not_needed" : "may_approve";
+}
+
+export function isMet({ votes, quorum }: Requirement): boolean {
+  return votes >= quorum;
 }
 
 export function awaits(me: Identity, approval: Approval): boolean {

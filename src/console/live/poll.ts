@@ -3,7 +3,6 @@ import { SECOND } from "../../protocol/duration.js";
 import { causeOf } from "../api.js";
 import { reportTrouble } from "./connection.js";
 
-const SHORTEST_PAUSE_MS = SECOND;
 const LONGEST_PAUSE_MS = 10 * SECOND;
 
 export interface Polled<T> {
@@ -19,6 +18,7 @@ export interface Polled<T> {
 export function usePoll<T>(
   subject: string | undefined,
   load: (last: T | undefined) => Promise<T>,
+  everyMs = SECOND,
 ): Polled<T> {
   const [state, setState] = useState<{ subject?: string; value?: T | undefined; stale?: boolean }>({});
   const latest = useRef(load);
@@ -48,7 +48,7 @@ export function usePoll<T>(
       show();
       timer = setTimeout(
         askNow,
-        pauseAfter(answer.status === "fulfilled" ? performance.now() - startedAt : 0),
+        pauseAfter(answer.status === "fulfilled" ? performance.now() - startedAt : 0, everyMs),
       );
     }
     const askNow = (): void => void ask();
@@ -74,8 +74,13 @@ export function usePoll<T>(
   return { value, stale, refresh: (change) => refresh.current(change) };
 }
 
-/** An answer that is slow to come, such as a list of very large requests, is asked for less often. */
-function pauseAfter(tookMs: number): number {
+/** For what never changes: it is asked for until it comes. */
+export function useOnce<T>(subject: string | undefined, load: () => Promise<T>): Polled<T> {
+  return usePoll<T>(subject, async (last) => last ?? load());
+}
+
+/** An answer that is slow to come, such as that of a long search, is asked for less often. */
+function pauseAfter(tookMs: number, everyMs: number): number {
   if (document.hidden) return LONGEST_PAUSE_MS;
-  return Math.min(Math.max(SHORTEST_PAUSE_MS, 2 * tookMs), LONGEST_PAUSE_MS);
+  return Math.min(Math.max(everyMs, 10 * tookMs), LONGEST_PAUSE_MS);
 }

@@ -3,42 +3,58 @@ import { type Api, isRefused } from "../api.js";
 import { useSession } from "../session.js";
 import { usePoll } from "./poll.js";
 
-const PAGE_SIZE = 100;
+const PAGE_SIZE = 50;
+/** These two keep what a tab costs apart from how long the list is, and how fast it changes. */
+const LOOKUPS_A_POLL = 3;
+const MOST_SETTLED = 200;
 
 interface Item {
   readonly id: string;
-  readonly status: string;
 }
 
 export interface Source<T> {
   /** The route, and the field of its reply. */
   readonly collection: "approvals" | "runs";
-  /** Left out, every status belongs in the list. */
-  readonly status?: string | undefined;
-  /** Narrows the list further: by the route's query, and by what that means for an item. */
-  readonly only?: { readonly query: Record<string, string>; readonly holds: (item: T) => boolean };
+  /** An empty value is left out. */
+  readonly query: Readonly<Record<string, string>>;
+  /** Whether an item that the query once found is still one for this list. */
+  readonly holds: (item: T) => boolean;
   /** A row that has left the list is kept up to date while this holds. */
   readonly mayChange?: (item: T) => boolean;
   readonly order: (a: T, b: T) => number;
+  /** The id of the row that is being read, which tidying spares. */
+  readonly current?: string | undefined;
 }
 
 export interface Row<T> {
   readonly item: T;
-  /** `left` means that its status no longer belongs in the list, and `gone` that the service forgot it. */
-  readonly state: "open" | "left" | "gone";
+  /**
+   * A `missing` one is no longer on the pages, and has yet to be looked up. It may turn out to be `open` further on, to
+   * have `left` the list, or to be `gone` from the service.
+   */
+  readonly state: "open" | "missing" | "left" | "gone";
   /** It arrived after the list was first drawn. */
   readonly late: boolean;
+  /** When it was last asked for by itself, because the pages did not hold it. */
+  readonly lookedUpAt?: number;
 }
 
-interface Listing<T> {
-  readonly rows: readonly Row<T>[];
+interface Extent {
+  /** How many the service counted, loaded or not. */
+  readonly total: number;
+  /** The service stopped looking, so there may be more than `total`. */
+  readonly partial: boolean;
   readonly more: boolean;
+}
+
+interface Listing<T> extends Extent {
+  readonly rows: readonly Row<T>[];
+  readonly pages: number;
 }
 
 export interface SteadyList<T> {
-  readonly rows: readonly Row<T>[] | undefined;
-  readonly open: readonly T[];
-  readonly more: boolean;
+  /** Undefined until the first answer. */
+  readonly listing: Listing<T> | undefined;
   readonly stale: boolean;
   readonly refresh: () => void;
   /** Drops the rows that have left, and sorts the rest. Nothing else moves a row. */
@@ -46,16 +62,16 @@ export interface SteadyList<T> {
   readonly showMore: () => void;
 }
 
-/** A live list in which every row keeps its place: newcomers join at the end, and none leaves unasked. */
-export function useSteadyList<T extends Item>(source: Source<T>, enabled = true): SteadyList<T> {
+/** A live list in which every row keeps its place: newcomers join at the end, and settled ones stay. */
+export function useSteadyList<T extends Item>(source: Source<T>): SteadyList<T> {
   const { api } = useSession();
-  const wanted = useRef(PAGE_SIZE);
-  const subject = enabled ? `${source.collection} ${source.status}` : undefined;
-  const { value, stale, refresh } = usePoll<Listing<T>>(subject, (last) =>
-    update(api, source, last, wanted.current),
+  const latest = useRef(source);
+  latest.current = source;
+  const { value, stale, refresh } = usePoll<Listing<T>>(pathOf(source, ""), (last) =>
+    update(api, source, last),
   );
 
-  const tidy = (): void => refresh((listing) => listing && tidied(listing, source));
+  const tidy = (): void => refresh((listing) => listing && tidied(listing, latest.current));
   useEffect(() => {
     // No one can be pointing at a row of a page that is out of sight.
     function tidyIfHidden(): void {
@@ -63,82 +79,83 @@ export function useSteadyList<T extends Item>(source: Source<T>, enabled = true)
     }
     document.addEventListener("visibilitychange", tidyIfHidden);
     return () => document.removeEventListener("visibilitychange", tidyIfHidden);
-  }, [subject]);
+  }, []);
 
   return {
-    rows: value?.rows,
-    open: value?.rows.filter(isOpen).map(({ item }) => item) ?? [],
-    more: value?.more === true,
+    listing: value,
     stale,
     refresh: () => refresh(),
     tidy,
-    showMore() {
-      wanted.current += PAGE_SIZE;
-      refresh();
-    },
+    showMore: () => refresh((listing) => listing && { ...listing, pages: listing.pages + 1, more: false }),
   };
 }
 
-function isOpen({ state }: Row<unknown>): boolean {
+export function isOpenRow({ state }: Row<unknown>): boolean {
   return state === "open";
 }
 
-function tidied<T>({ rows, more }: Listing<T>, { order }: Source<T>): Listing<T> {
-  const kept = rows.filter(isOpen).map((row) => ({ ...row, late: false }));
-  return { rows: kept.sort((a, b) => order(a.item, b.item)), more };
+function tidied<T extends Item>(listing: Listing<T>, { order, current }: Source<T>): Listing<T> {
+  const kept = listing.rows.filter((row) => (isOpenRow(row) && !row.lookedUpAt) || row.item.id === current);
+  const rows = kept.map((row) => ({ ...row, late: false }));
+  return { ...listing, rows: rows.sort((a, b) => order(a.item, b.item)) };
 }
 
-async function update<T extends Item>(
-  api: Api,
-  source: Source<T>,
-  last: Listing<T> | undefined,
-  wanted: number,
-): Promise<Listing<T>> {
-  const { items, more } = await readPages(api, source, wanted);
-  const known = await Promise.all(
-    (last?.rows ?? []).map(async (row): Promise<Row<T>> => {
-      const item = items.get(row.item.id);
-      items.delete(row.item.id);
-      if (item) return { ...row, item, state: "open" };
-      const unsettled = row.state === "left" && source.mayChange?.(row.item) === true;
-      return isOpen(row) || unsettled ? follow(api, source, row) : row;
-    }),
-  );
-  const room = Math.max(0, wanted - known.filter(isOpen).length);
+async function update<T extends Item>(api: Api, source: Source<T>, last?: Listing<T>): Promise<Listing<T>> {
+  const pages = last?.pages ?? 1;
+  const { items, ...extent } = await readPages(api, source, pages);
+  const matched = (last?.rows ?? []).map((row): Row<T> => {
+    const item = items.get(row.item.id);
+    items.delete(row.item.id);
+    if (item) return { item, state: "open", late: row.late };
+    return isOpenRow(row) && !row.lookedUpAt ? { ...row, state: "missing" } : row;
+  });
+  const known = await lookUpSome(api, source, matched);
+  const room = Math.max(0, pages * PAGE_SIZE - known.filter(isOpenRow).length);
   const newcomers = [...items.values()].sort(source.order).slice(0, room);
-  return {
-    rows: [...known, ...newcomers.map((item): Row<T> => ({ item, state: "open", late: last !== undefined }))],
-    more: more || items.size > room,
-  };
+  const surplus = known.filter((row) => !isOpenRow(row)).slice(0, -MOST_SETTLED);
+  const rows = [
+    ...known.filter((row) => !surplus.includes(row)),
+    ...newcomers.map((item): Row<T> => ({ item, state: "open", late: last !== undefined })),
+  ];
+  return { ...extent, rows, pages, more: extent.more || items.size > room };
+}
+
+function pathOf<T>({ collection, query }: Source<T>, after: string): string {
+  const given = Object.entries({ ...query, after, limit: String(PAGE_SIZE) }).filter(([, value]) => value);
+  return `${collection}?${new URLSearchParams(given).toString()}`;
 }
 
 async function readPages<T extends Item>(
   api: Api,
-  { collection, status = "", only }: Source<T>,
-  wanted: number,
-): Promise<{ items: Map<string, T>; more: boolean }> {
+  source: Source<T>,
+  pages: number,
+): Promise<Extent & { items: Map<string, T> }> {
+  type Page = Record<typeof source.collection, T[]> & { total: number; partial?: true; next?: string };
   const items = new Map<string, T>();
-  let after: string | undefined = "";
-  for (let asked = 0; after !== undefined && asked < wanted; asked += PAGE_SIZE) {
-    const query: string = new URLSearchParams({
-      ...only?.query,
-      status,
-      after,
-      limit: String(PAGE_SIZE),
-    }).toString();
-    const page = await api.get<Record<typeof collection, T[]> & { next?: string }>(`${collection}?${query}`);
-    for (const item of page[collection]) items.set(item.id, item);
-    after = page.next;
-  }
-  return { items, more: after !== undefined };
+  let page: Page | undefined;
+  let read = 0;
+  do {
+    page = await api.get<Page>(pathOf(source, page?.next ?? ""));
+    for (const item of page[source.collection]) items.set(item.id, item);
+  } while (page.next !== undefined && ++read < pages);
+  return { items, total: page.total, partial: page.partial === true, more: page.next !== undefined };
 }
 
-/** Learns what became of a row that the list no longer names. */
-async function follow<T extends Item>(api: Api, source: Source<T>, row: Row<T>): Promise<Row<T>> {
+/** Learns what became of a few of the rows that the pages no longer hold, those that have waited longest first. */
+function lookUpSome<T extends Item>(api: Api, source: Source<T>, rows: Row<T>[]): Promise<Row<T>[]> {
+  const due = rows
+    .filter(({ state, item, lookedUpAt }) =>
+      state === "left" ? source.mayChange?.(item) : state === "missing" || (state === "open" && lookedUpAt),
+    )
+    .sort((a, b) => (a.lookedUpAt ?? 0) - (b.lookedUpAt ?? 0))
+    .slice(0, LOOKUPS_A_POLL);
+  return Promise.all(rows.map(async (row) => (due.includes(row) ? lookUp(api, source, row) : row)));
+}
+
+async function lookUp<T extends Item>(api: Api, source: Source<T>, row: Row<T>): Promise<Row<T>> {
   try {
     const item = await api.get<T>(`${source.collection}/${row.item.id}`);
-    const belongs = item.status === (source.status ?? item.status) && source.only?.holds(item) !== false;
-    return { ...row, item, state: belongs ? "open" : "left" };
+    return { ...row, item, state: source.holds(item) ? "open" : "left", lookedUpAt: performance.now() };
   } catch (error) {
     if (isRefused(error, 404)) return { ...row, state: "gone" };
     throw error;

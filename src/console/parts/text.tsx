@@ -1,18 +1,34 @@
 import type { ComponentChildren, VNode } from "preact";
 import { HIDDEN_CHARACTERS, printable } from "../../protocol/printable.js";
 
-const HIDDEN = `(?:${HIDDEN_CHARACTERS.source})`;
-const HIDDEN_RUNS = new RegExp(`(${HIDDEN}+)`, "u");
-const HIDDEN_RUNS_BUT_LAYOUT = new RegExp(`((?:(?![\\n\\t])${HIDDEN})+)`, "u");
+const HIDDEN = HIDDEN_CHARACTERS.source;
+/** Only the sequences that Unicode recommends, so that nothing can ride along in one. */
+const EMOJI = String.raw`(?=\p{Emoji}[^\0-\x7f])(?:\p{Emoji_Presentation}\ufe0f(?!\u200d)|\p{RGI_Emoji})`;
+const JOINING_SCRIPTS = ["Arab", "Beng", "Deva", "Gujr", "Guru", "Knda", "Mlym", "Sinh", "Taml", "Telu"];
+const JOINING_LETTER = String.raw`[[\p{L}\p{M}]&&[${JOINING_SCRIPTS.map((script) => `\\p{sc=${script}}`).join("")}]]`;
+/** Persian and the Indian languages are spelled with joiners. */
+const JOINER = String.raw`[\u200c\u200d](?<=${JOINING_LETTER}.)(?=${JOINING_LETTER})`;
+const LAYOUT = String.raw`\r?\n|\t`;
+
+/** Each passes over what ordinary writing holds, and captures a run of the other hidden characters. */
+const IN_A_LINE = new RegExp(`${EMOJI}|${JOINER}|(${HIDDEN}+)`, "gv");
+const IN_LINES = new RegExp(`${EMOJI}|${JOINER}|${LAYOUT}|((?:(?!${LAYOUT})${HIDDEN}){1,1000})`, "gv");
 
 export function hidesCharacters(text: string): boolean {
-  return HIDDEN_RUNS_BUT_LAYOUT.test(text);
+  for (const [, hidden] of text.matchAll(IN_LINES)) if (hidden) return true;
+  return false;
 }
 
 /** Other people's text, with hidden characters spelled out, and a direction that cannot affect its neighbours. */
-export function Text({ children, lines = false }: { children: string; lines?: boolean }): VNode {
-  const parts = children.split(lines ? HIDDEN_RUNS_BUT_LAYOUT : HIDDEN_RUNS);
-  return <bdi dir="ltr">{alternate(parts, String, spelledOut)}</bdi>;
+export function Text({ children: text, lines = false }: { children: string; lines?: boolean }): VNode {
+  const parts: ComponentChildren[] = [];
+  let drawn = 0;
+  for (const { 1: hidden, index } of text.matchAll(lines ? IN_LINES : IN_A_LINE)) {
+    if (hidden === undefined) continue;
+    parts.push(text.slice(drawn, index), spelledOut(hidden));
+    drawn = index + hidden.length;
+  }
+  return <bdi dir="ltr">{[...parts, text.slice(drawn)]}</bdi>;
 }
 
 export function Code({ children }: { children: string }): VNode {
@@ -25,11 +41,9 @@ export function Code({ children }: { children: string }): VNode {
 
 /** A sentence from the service, which puts names in backticks. */
 export function Prose({ children }: { children: string }): VNode {
-  const parts = alternate(
-    children.split(/`([^`]+)`/),
-    (words) => <Text lines>{words}</Text>,
-    (name) => <Code>{name}</Code>,
-  );
+  const parts = children
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 0 ? <Text lines>{part}</Text> : <Code>{part}</Code>));
   return <span class="prose">{parts}</span>;
 }
 
@@ -39,13 +53,6 @@ export function Names({ names, joint = ", " }: { names: readonly string[]; joint
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-type Draw = (part: string) => ComponentChildren;
-
-/** For the result of splitting on a pattern with one group. */
-function alternate(parts: string[], between: Draw, matched: Draw): ComponentChildren {
-  return parts.map((part, index) => (index % 2 === 0 ? between(part) : matched(part)));
 }
 
 function spelledOut(hidden: string): VNode {

@@ -9,6 +9,11 @@ export function Ago({ at }: { at: string }): VNode {
   return <Time at={at} words={ms < MINUTE ? "just now" : `${roughly(ms, MINUTE)} ago`} />;
 }
 
+/** To the second and in UTC, as other systems' logs have it. */
+export function Exactly({ at }: { at: string }): VNode {
+  return <Time at={at} words={`${at.slice(0, 19).replace("T", " ")} UTC`} />;
+}
+
 export function TimeLeft({ until }: { until: string }): VNode {
   const ms = Date.parse(until) - useNow();
   // Seconds are shown only once they matter, so that the page does not flicker.

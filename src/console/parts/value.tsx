@@ -1,15 +1,24 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { isJsonObject, type Json } from "../../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
+import { Diff } from "./diff.js";
+import { Folded } from "./fold.js";
 import { counted, hidesCharacters, Text } from "./text.js";
 
-/** A request may hold megabytes, which a page cannot lay out at once. */
-const CHARACTERS_AT_ONCE = 20_000;
-const DEEPEST_TABLE = 3;
+/** About how many characters a value may draw unasked. Its members share them, so a long one crowds out no other. */
+const ROOM = 200_000;
+/** The least that a member gets. */
+const ROW = 100;
+const ITEMS_AT_ONCE = 50;
+const DEEPEST_TABLE = 8;
 
-export function isTooLong(json: string): boolean {
-  return json.length > CHARACTERS_AT_ONCE;
-}
+/** How tools name the two texts of an edit, besides `old…` and `new…`. */
+const REPLACEMENTS = new Map([
+  ["before", "after"],
+  ["search", "replace"],
+  ["find", "replace"],
+  ["original", "modified"],
+]);
 
 export function hidesAnything(value: unknown): boolean {
   if (typeof value === "string") return hidesCharacters(value);
@@ -19,59 +28,101 @@ export function hidesAnything(value: unknown): boolean {
 
 /** Any JSON, exactly: strings keep their quotes, so that `250` and `"250 "` do not look alike. */
 export function Value({ value }: { value: Json }): VNode {
-  const json = JSON.stringify(value);
   // The same vnode for the same JSON spares the work of comparing it at every poll.
-  return useMemo(
-    () => (isTooLong(json) ? <Instalments text={json} /> : <Node value={value} depth={0} />),
-    [json],
+  return useMemo(() => <Node value={value} depth={0} room={ROOM} />, [JSON.stringify(value)]);
+}
+
+interface Props<T> {
+  readonly value: T;
+  readonly depth: number;
+  readonly room: number;
+}
+
+function Node({ value, depth, room }: Props<Json>): VNode {
+  const hasMembers = (Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length > 0;
+  if (hasMembers && depth < DEEPEST_TABLE) return <Members value={value} depth={depth} room={room} />;
+  const isString = typeof value === "string";
+  return (
+    <span class={isString ? "value string" : hasMembers ? "value" : "value literal"}>
+      <Folded text={isString ? value : JSON.stringify(value)} room={room} />
+    </span>
   );
 }
 
-function Node({ value, depth }: { value: Json; depth: number }): VNode {
-  if (typeof value === "string") {
-    return (
-      <span class="value string">
-        <Text lines>{value}</Text>
-      </span>
-    );
-  }
-  const members = Array.isArray(value) || isJsonObject(value) ? Object.entries(value) : [];
-  if (members.length === 0 || depth >= DEEPEST_TABLE) {
-    return (
-      <span class={members.length === 0 ? "value literal" : "value"}>
-        <Text>{JSON.stringify(value)}</Text>
-      </span>
-    );
-  }
-  return (
-    <dl class={Array.isArray(value) ? "members items" : "members"}>
-      {members.map(([key, member]) => (
-        <div key={key}>
-          <dt>
-            <Text>{Array.isArray(value) ? `[${key}]` : key}</Text>
-          </dt>
-          <dd>
-            <Node value={member} depth={depth + 1} />
-          </dd>
-        </div>
-      ))}
-    </dl>
+function Members({ value, depth, room }: Props<Json[] | JsonObject>): VNode {
+  const isList = Array.isArray(value);
+  const [most, setMost] = useState(Math.min(Math.floor(room / ROW), isList ? ITEMS_AT_ONCE : Infinity));
+  const [asSent, setAsSent] = useState(false);
+  const members = Object.entries(value);
+  const shown = members.slice(0, most);
+  const share = Math.max(
+    ROW,
+    Math.floor(room / Math.max(1, shown.filter(([, each]) => isLarge(each)).length)),
   );
-}
+  const edit = editIn(new Map(shown));
 
-function Instalments({ text }: { text: string }): VNode {
-  const [shown, setShown] = useState(CHARACTERS_AT_ONCE);
-  const part = text.slice(0, shown).replace(/[\ud800-\udbff]$/, "");
+  function row([name, member]: [string, Json]): VNode | false {
+    if (edit && !asSent && edit.names.includes(name)) {
+      return (
+        name === edit.names[0] && (
+          <div key="edit" class="edit">
+            <dt>
+              <Text>{edit.names.join(" → ")}</Text>
+            </dt>
+            <dd>
+              <Diff before={edit.before} after={edit.after} />
+            </dd>
+          </div>
+        )
+      );
+    }
+    return (
+      <div key={`=${name}`}>
+        <dt>
+          {name.length > ROW ? <Folded text={name} room={ROW} /> : <Text>{isList ? `[${name}]` : name}</Text>}
+        </dt>
+        <dd>
+          <Node value={member} depth={depth + 1} room={share} />
+        </dd>
+      </div>
+    );
+  }
+
   return (
-    <div class="instalments">
-      <span class="value">
-        <Text>{part}</Text>
-      </span>
-      {shown < text.length && (
-        <button onClick={() => setShown(shown * 2)}>
-          Show more ({counted(text.length - part.length, "character")} left)
+    <>
+      <dl class={isList ? "members items" : "members"}>{shown.map(row)}</dl>
+      {edit && (
+        <button type="button" class="quiet" onClick={() => setAsSent(!asSent)}>
+          {asSent ? "Show what changes" : "Show both texts"}
         </button>
       )}
-    </div>
+      {members.length > most && (
+        <button type="button" class="fold" onClick={() => setMost(most * 2 + ITEMS_AT_ONCE)}>
+          {counted(members.length - most, isList ? "more item" : "more field")}
+        </button>
+      )}
+    </>
   );
+}
+
+function isLarge(value: Json): boolean {
+  return typeof value === "string" ? value.length > ROW : typeof value === "object";
+}
+
+interface Edit {
+  readonly names: readonly string[];
+  readonly before: string;
+  readonly after: string;
+}
+
+/** Two short words, such as an old and a new password, read better as they are. */
+function editIn(members: ReadonlyMap<string, Json>): Edit | undefined {
+  for (const [name, before] of members) {
+    const other = REPLACEMENTS.get(name) ?? name.replace(/^old/, "new");
+    const after = members.get(other);
+    if (other === name || name.length > ROW || typeof before !== "string" || typeof after !== "string")
+      continue;
+    if (/\s|.{40}/.test(before + after)) return { names: [name, other], before, after };
+  }
+  return undefined;
 }
