@@ -9,7 +9,7 @@ const ALL = readdirSync("test", { recursive: true })
 
 /** `npm run test:quick`: from a policy's text to the action that runs, with no browser and no command. */
 const QUICK =
-  /^test\/(protocol|cel|policy|rules|checks|state|identity|audit|catalog|decide|engine|operations|http|authoring|client)\//;
+  /^test\/(protocol|cel|policy|rules|checks|state|identity|audit|catalog|decide|recording|engine|operations|http|authoring|client)\//;
 /** These wait for real outages, make load, or run other programs. */
 const NOT_QUICK =
   /\/(failover|outages|restarts|faults|publishing|saved-files|admission|retention|large-records|openapi|shell-against-bash)\.test\.ts$/;

@@ -168,6 +168,14 @@ groups:
           summary: An exception in the policy ends within a week, and what it lets run will stop.
           runbook_url: docs/runbook.md#failshutexceptionending
 
+      - alert: FailshutRecordsDropped
+        expr: sum by (job) (rate(failshut_records_total{result="dropped"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Requests are not being recorded, so a replay will not see them.
+          runbook_url: docs/runbook.md#failshutrecordsdropped
+
       - alert: FailshutEmergencyInForce
         expr: max by (job, team, emergency) (failshut_emergency_active) == 1
         labels: { severity: warning }

@@ -83,7 +83,7 @@ function beginsLikeLine(text: string): boolean {
 }
 
 /** The line as an object; undefined unless it is a line of the trail. */
-function parseLine(text: string): JsonObject | undefined {
+export function parseLine(text: string): JsonObject | undefined {
   try {
     return text.startsWith(LINE_START) ? (JSON.parse(text) as JsonObject) : undefined;
   } catch {

@@ -7,6 +7,6 @@ export { Scope, type Program, type Roots } from "./run/scope.js";
 export type { Field, MapShape, Shape } from "./shape.js";
 export { parseExpression } from "./syntax/parse.js";
 export type { Expression, Problem, Read } from "./syntax/tree.js";
-export { toJson } from "./to-json.js";
+export { toJson, unknownIn } from "./to-json.js";
 export { Unknown, type Fault } from "./unknown.js";
 export type { Value } from "./value.js";

@@ -1,8 +1,18 @@
 import type { Json } from "../protocol/json.js";
 import { Budget } from "./budget.js";
-import { forEachEntry } from "./builtins/collections.js";
+import { forEachEntry, stringsIn } from "./builtins/collections.js";
 import { callLibrary } from "./builtins/library.js";
-import { isList, isMap, KeyedMap, type PlainMap, TYPE_NAMES, type Value } from "./value.js";
+import type { Unknown } from "./unknown.js";
+import {
+  isList,
+  isMap,
+  isUnknown,
+  KeyedMap,
+  type Outcome,
+  type PlainMap,
+  TYPE_NAMES,
+  type Value,
+} from "./value.js";
 
 const NO_JSON = new Error("the value has no JSON form");
 
@@ -14,6 +24,16 @@ const NO_JSON = new Error("the value has no JSON form");
 export function toJson(value: Value): Json | undefined {
   try {
     return convert(new Budget(), value);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The unknown that a value is or holds, if it is not too large to search. */
+export function unknownIn(value: Outcome): Unknown | undefined {
+  try {
+    const found = isUnknown(value) ? value : stringsIn(new Budget(), value);
+    return isUnknown(found) ? found : undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Target } from "../adapters/mcp/connect.js";
-import { DEFAULT_PORT, isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
+import { DEFAULT_PORT, DEFAULT_TEAM, isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { formatDuration, parseDuration } from "../protocol/duration.js";
 
 export interface ServerFlags {
@@ -29,6 +29,10 @@ export function talksToServer(command: Command): Command {
       const ofTeam = `${url.replace(/(\/teams\/[^/]+)?\/*$/, "")}/teams/${team}`;
       command.setOptionValueWithSource("url", ofTeam, command.getOptionValueSource("url") ?? "default");
     });
+}
+
+export function recordedTeam(): Option {
+  return setting("--team <name>", "whose records to read").argParser(teamName).default(DEFAULT_TEAM);
 }
 
 function teamName(text: string): string {
@@ -115,7 +119,7 @@ export interface SearchFlags extends ServerFlags {
   readonly limit: number;
 }
 
-function limitOption(): Option {
+export function limitOption(): Option {
   return new Option("--limit <number>", "the most to list").argParser(wholeNumber(1, 1_000_000)).default(100);
 }
 

@@ -20,6 +20,8 @@ interface Answered<D extends Decision> {
 /** Any step can end a request with one of these. */
 export interface Stop extends Answered<Exclude<Decision, Allow>> {
   readonly kind: "stop";
+  /** The facts for want of which the rules gave no verdict. */
+  readonly missing?: readonly string[];
 }
 
 /** Only the commit step makes one, and it can be taken back until the reply. */

@@ -53,9 +53,10 @@ export async function decide(
     await pause();
   }
 
-  const recorded = await writeTrail(parts, call, drafts);
+  parts.recorder?.offer(parts.team, call, drafts);
+  const written = await writeTrail(parts, call, drafts);
   if (shadow) parts.shadow.offer(call, drafts, shadow);
-  return recorded.map((draft) => reply(call, draft));
+  return written.map((draft) => reply(call, draft));
 }
 
 /** After a conflict, requests take turns at the record that they fight over. */

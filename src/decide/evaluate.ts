@@ -5,6 +5,7 @@ import {
   type Facts,
   factsFor,
   MISSING,
+  missingIn,
   type NoVerdict,
   phaseOf,
   type ValidRequest,
@@ -45,7 +46,7 @@ export function evaluateRules(request: ValidRequest, gathered: Gathered): Passed
       return denied(code, { rules, emergencies: emergenciesIn(facts) }, { message });
     }
     case "unknown":
-      return blame(verdict, gathered);
+      return { ...blame(verdict, gathered), missing: missingIn(verdict) };
     case "stop":
       return verdict;
   }
@@ -74,7 +75,7 @@ export function emergenciesIn({ emergencies }: Facts): readonly string[] | undef
 
 /** Removes what the rules say must go. What is left must fit the schema and pass the rules as well. */
 export async function redact(
-  parts: Parts,
+  parts: Pick<Parts, "checker">,
   passed: Passed,
   gathered: Gathered,
   deadline: number,
@@ -95,7 +96,7 @@ export async function redact(
 
 /** The request without what was found in it, and the facts about that. */
 export async function redactedForm(
-  { checker }: Parts,
+  { checker }: Pick<Parts, "checker">,
   { request: original, facts, verdict: { rules, redact: checks } }: Evaluation,
   deadline: number,
 ): Promise<{ kind: "redacted"; request: ValidRequest; facts: Facts; redactions: Redaction[] } | Stop> {

@@ -195,7 +195,7 @@ export const FAILURES = {
     },
   },
   observers: {
-    throws: { unaffected: "Metrics, logs and the webhook hear of a decision once it is made." },
+    throws: { unaffected: "Metrics, logs, the recorder and the webhook hear of a decision once it is made." },
     late: { unaffected: "Nothing waits for the webhook." },
     malformed: { unaffected: "The webhook's answer is not read." },
     unavailable: { unaffected: "A notice that cannot be sent is logged, counted and dropped." },

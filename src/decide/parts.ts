@@ -4,8 +4,10 @@ import type { Checker } from "../checks/index.js";
 import type { Issuer, Signer } from "../identity/index.js";
 import type { Lookups } from "../remote/lookups.js";
 import type { Ledger, Store } from "../state/index.js";
+import type { AcceptedCall } from "./call.js";
 import type { Queues } from "./queues.js";
 import type { Releases } from "./releases.js";
+import type { Draft } from "./trail.js";
 
 /** What a decision works with. An engine holds one set. */
 export interface Parts {
@@ -22,6 +24,8 @@ export interface Parts {
   readonly journal: Journal;
   /** Without one, a request for a permit is indeterminate. */
   readonly signer: Signer | undefined;
+  /** It never throws, and keeps nothing that a caller could still change. */
+  readonly recorder: { offer(team: string, call: AcceptedCall, drafts: readonly Draft[]): void } | undefined;
   /** The time that conditions see as `now`. */
   readonly clock: () => number;
 }

@@ -38,6 +38,7 @@ export interface EngineParts extends Pick<
   readonly roster: Roster;
   readonly team?: string;
   readonly signer?: Parts["signer"];
+  readonly recorder?: Parts["recorder"];
 }
 
 /** One policy with its store and trail. The server, an embedding program and policy tests all decide through one. */
@@ -60,6 +61,7 @@ export class Engine {
     roster,
     team = DEFAULT_TEAM,
     signer,
+    recorder,
   }: EngineParts) {
     const receipts = new Receipts(store);
     this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
@@ -70,6 +72,7 @@ export class Engine {
     this.parts = {
       team,
       signer,
+      recorder,
       catalog,
       checker,
       lookups,

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
 import {
@@ -9,6 +10,7 @@ import {
   type UserSettings,
 } from "../identity/index.js";
 import type { PermitKeys } from "../identity/permit-keys.js";
+import type { Recorder } from "../recording/recorder.js";
 import { Lookups } from "../remote/lookups.js";
 import type { RootStore } from "../state/index.js";
 import { type Retention, retentionOf } from "../state/retention.js";
@@ -50,6 +52,12 @@ export interface ResourceSettings extends UserSettings, Partial<Retention> {
   readonly auditKey?: string;
   readonly auditFileMb: number;
   readonly auditKeepFiles?: number;
+
+  /** A folder. Without one, no request is recorded. */
+  readonly record?: string;
+  readonly recordMb?: number;
+  /** In milliseconds. */
+  readonly keepRecords?: number;
 }
 
 /** What an engine needs from outside itself. */
@@ -58,6 +66,7 @@ export interface Resources {
   readonly signer: PermitKeys | undefined;
   readonly store: RootStore;
   readonly trail: Trail | undefined;
+  readonly recorder: Recorder | undefined;
   readonly checker: Pick<Checker, "prepare" | "run" | "close">;
   readonly lookups: Pick<Lookups, "get" | "close">;
   readonly userIssuer: Pick<Issuer, "verify" | "close"> | undefined;
@@ -72,17 +81,20 @@ export async function openResources(
   const directory = await openCredentials(settings, log, (ok) => onReload("credentials", ok));
   let signer: PermitKeys | undefined;
   let store: RootStore | undefined;
+  let recorder: Recorder | undefined;
   let userIssuer: Issuer | undefined;
   try {
     signer = await openPermitKeys(settings, log, (ok) => onReload("permit_key", ok));
     userIssuer = await openUsers(settings, log);
     store = await openStore(settings, log);
+    recorder = await openRecorder(settings, log);
     const trail = await openAudit(settings, log);
     return {
       directory,
       signer,
       store,
       trail,
+      recorder,
       userIssuer,
       checker: new Checker(process.env),
       lookups: new Lookups(process.env),
@@ -91,17 +103,17 @@ export async function openResources(
     directory.close();
     signer?.close();
     userIssuer?.close();
-    await store?.close();
+    await Promise.all([store?.close(), recorder?.close()]);
     throw error;
   }
 }
 
 export async function closeResources(resources: Resources): Promise<void> {
-  const { directory, signer, store, trail, checker, lookups, userIssuer } = resources;
+  const { directory, signer, store, trail, recorder, checker, lookups, userIssuer } = resources;
   directory.close();
   signer?.close();
   userIssuer?.close();
-  await Promise.all([trail?.close(), store.close(), checker.close(), lookups.close()]);
+  await Promise.all([trail?.close(), recorder?.close(), store.close(), checker.close(), lookups.close()]);
 }
 
 function openCredentials(
@@ -181,6 +193,21 @@ async function openStore(settings: ResourceSettings, log: Log): Promise<RootStor
       else
         log.error({ cause, node }, "Redis is unavailable. Decisions that need it are `store_unavailable`.");
     },
+  });
+}
+
+async function openRecorder(settings: ResourceSettings, log: Log): Promise<Recorder | undefined> {
+  const { record: folder, recordMb, keepRecords, audit } = settings;
+  if (folder === undefined) return undefined;
+  if (audit !== undefined && resolve(audit) === resolve(folder))
+    throw new Error("Records hold arguments, so they need a folder apart from the trail's.");
+  const { Recorder } = await import("../recording/recorder.js");
+  return Recorder.open({
+    folder,
+    maxMb: recordMb,
+    keepMs: keepRecords,
+    onFailure: (cause) =>
+      log.error({ cause }, "Records cannot be written, and are dropped. Decisions go on."),
   });
 }
 

@@ -10,6 +10,8 @@ export interface Policy {
   readonly bundleVersion: string;
   readonly actions: ReadonlyMap<string, Action>;
   readonly undeclaredActions: UndeclaredActions | undefined;
+  /** Of the bundle's rules and limits. */
+  readonly ruleIds: readonly string[];
   /** Those that have ended too. */
   readonly exceptions: readonly Exception[];
   readonly emergencies: ReadonlyMap<string, Emergency>;
@@ -109,10 +111,17 @@ export interface ArgumentRead {
 }
 
 export interface ArgumentSchema {
+  /** A hash of the schema. */
+  readonly definition: string;
+  readonly hasWriteOnly: boolean;
   /** Never changes `args`. Given `reads`, what runs lacks the defaults that are neither read nor required. */
   check(args: JsonObject, reads?: readonly ArgumentRead[]): CheckedArguments | InvalidArguments;
   /** As `check`, but a key that a closed object does not list is dropped, and not refused. */
   keepListed(reply: JsonObject): CheckedArguments | InvalidArguments;
+  /** As `check`, for arguments that passed it before some of their values were masked. */
+  assumeValid(args: JsonObject): CheckedArguments | InvalidArguments;
+  /** Whether `check` might say otherwise if it saw what the masks stand for. */
+  dependsOnMasks(args: JsonObject): boolean;
   /** A copy for reviewers, with every `writeOnly` value masked. */
   mask(args: JsonObject): JsonObject;
 }

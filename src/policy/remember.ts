@@ -1,5 +1,8 @@
+/** A `Map` or a `WeakMap`. */
+type Cache<Key, Value> = Pick<Map<Key, Value>, "has" | "get"> & { set(key: Key, value: Value): unknown };
+
 /** The cached value for a key, made on first use. */
-export function remember<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function remember<Key, Value>(cache: Cache<Key, Value>, key: Key, make: () => Value): Value {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as Value;
 }

@@ -1,4 +1,4 @@
-import { Budget, isOverBudget, type Program, type Scope, toJson, Unknown } from "../cel/index.js";
+import { Budget, isOverBudget, type Program, type Scope, toJson, Unknown, unknownIn } from "../cel/index.js";
 import { isEnforced } from "../policy/exceptions.js";
 import type { Check } from "../policy/index.js";
 import type { ApprovalRule, Layer, Limit, RedactRule, Rule } from "../policy/model.js";
@@ -120,7 +120,7 @@ class Restrictions {
     for (const rule of layer.approval) {
       const value =
         rule.onUnknown === "match" ? this.valueOf(rule, layer, scope) : this.applies(rule, layer, scope);
-      if (value !== false) this.requireApproval(rule, scope, value !== true);
+      if (value !== false) this.requireApproval(rule, scope, value);
     }
     for (const rule of layer.redact) if (this.applies(rule, layer, scope)) this.requireRedaction(rule);
     for (const limit of layer.limits) if (this.applies(limit, layer, scope)) this.charge(limit, scope);
@@ -142,7 +142,7 @@ class Restrictions {
     return false;
   }
 
-  private requireApproval(rule: ApprovalRule, scope: Scope, unsure: boolean): void {
+  private requireApproval(rule: ApprovalRule, scope: Scope, value: true | Unknown): void {
     const unknownBefore = this.unknown.length;
     const excluded = this.ids(rule, "exclude", scope);
     // Whoever holds the credential that asks is no second pair of eyes, even if the rule names them.
@@ -153,7 +153,8 @@ class Restrictions {
     this.rules.push(rule.id);
     this.approvals.push({
       rule,
-      unsure,
+      unsure: value !== true,
+      missing: value === true ? [] : value.missing,
       excluded,
       by,
       scope: rule.scope && this.values(rule, rule.scope, scope),
@@ -203,8 +204,9 @@ class Restrictions {
     for (const program of programs) {
       const value = program.run(scope);
       const json = value instanceof Unknown ? undefined : toJson(value);
+      const unknown = json === undefined ? unknownIn(value) : undefined;
       if (json !== undefined) values.push(json);
-      else if (value instanceof Unknown) this.unknown.push(unknownRule(rule, value));
+      else if (unknown) this.unknown.push(unknownRule(rule, unknown));
       else this.fault(rule, `\`${program.source}\` has no JSON form`);
     }
     return values;

@@ -1,6 +1,6 @@
 export { evaluate, evaluateFloor } from "./evaluate.js";
-export { factsFor, masked, urlsOf } from "./lookups.js";
-export { notedRules, waivedResultRules } from "./noted.js";
+export { factsFor, masked, maskedBy, urlsOf } from "./lookups.js";
+export { notedRules, notedVerdicts, waivedResultRules } from "./noted.js";
 export {
   type Evaluation,
   type Plan,
@@ -11,7 +11,7 @@ export {
   scoresOf,
   type SessionChange,
 } from "./plan.js";
-export { ruleValues } from "./rule-values.js";
+export { grantsAmong, ruleValues } from "./rule-values.js";
 export {
   type Facts,
   type LookedUp,
@@ -21,4 +21,4 @@ export {
   type User,
   type ValidRequest,
 } from "./scope.js";
-export { type Charge, type NoVerdict, outcomeOf, type Verdict } from "./verdict.js";
+export { type Charge, missingIn, type NoVerdict, outcomeOf, type Verdict } from "./verdict.js";

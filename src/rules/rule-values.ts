@@ -26,6 +26,17 @@ export function ruleValues(request: ValidRequest, facts: Facts): RuleValue[] {
   });
 }
 
+/** The allow rules among `ids` that are true. The evaluator stops at the first, but the order of rules means nothing. */
+export function grantsAmong(ids: ReadonlySet<string>, request: ValidRequest, facts: Facts): string[] {
+  return phaseOf(request).layers.flatMap((layer) =>
+    layer.allow
+      .filter(
+        (rule) => ids.has(rule.id) && holds(rule, scopeOf(layer, request, facts, new Budget())) === true,
+      )
+      .map(({ id }) => id),
+  );
+}
+
 /** In the order of the evaluator, so that the step budget runs out at about the same rule. */
 function entriesOf({ deny, allow, approval, redact, limits }: Layer): Entry[] {
   return [

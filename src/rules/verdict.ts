@@ -42,6 +42,8 @@ export interface Pass {
 export interface ApprovalNeed {
   readonly rule: ApprovalRule;
   readonly unsure: boolean;
+  /** The facts for want of which it is unsure. */
+  readonly missing: readonly string[];
   /** The values of the rule's `scope`, if it has one. */
   readonly scope: readonly Json[] | undefined;
   readonly excluded: readonly string[];
@@ -69,4 +71,10 @@ export function outcomeOf(verdict: Verdict): Outcome {
     case "pass":
       return verdict.approvals.length > 0 ? "pending_approval" : "allow";
   }
+}
+
+/** The facts for want of which there is no verdict, or a person is asked. */
+export function missingIn(verdict: Verdict): string[] {
+  if (verdict.kind === "deny") return [];
+  return (verdict.kind === "unknown" ? verdict.unknown : verdict.approvals).flatMap(({ missing }) => missing);
 }

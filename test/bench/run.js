@@ -11,6 +11,7 @@ import { memory } from "./service/memory.js";
 import { openRecords } from "./service/open-records.js";
 import { largeBodies, oneSession, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
+import { replay } from "./service/replay.js";
 import { state } from "./service/state.js";
 import { teams } from "./service/teams.js";
 import { throughput } from "./service/throughput.js";
@@ -29,6 +30,7 @@ const PARTS = {
   state: { run: state, needs: ["wrk", "opa", "redis-server"] },
   session: { run: oneSession, needs: ["redis-server"] },
   teams: { run: teams, needs: ["wrk"] },
+  replay: { run: replay, needs: ["wrk"] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

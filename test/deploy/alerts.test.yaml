@@ -441,3 +441,20 @@ tests:
               summary: Users' tokens cannot be verified, so no request that carries one is allowed.
               runbook_url: docs/runbook.md#failshutusersunverified
       - { alertname: FailshutUsersUnverified, eval_time: 60m }
+
+  - interval: 1m
+    input_series:
+      - series: failshut_records_total{job="failshut",instance="a",result="dropped"}
+        values: 0x9 60+60x29 1800x30
+      - series: failshut_records_total{job="failshut",instance="a",result="written"}
+        values: 0+60x70
+    alert_rule_test:
+      - { alertname: FailshutRecordsDropped, eval_time: 9m }
+      - alertname: FailshutRecordsDropped
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: failshut }
+            exp_annotations:
+              summary: Requests are not being recorded, so a replay will not see them.
+              runbook_url: docs/runbook.md#failshutrecordsdropped
+      - { alertname: FailshutRecordsDropped, eval_time: 60m }

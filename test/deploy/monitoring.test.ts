@@ -201,7 +201,7 @@ async function startStack() {
   const ports = [await freePort(), await freePort()] as const;
   const flags = ["--policies", "store", "--redis", redis.url, "--credentials", credentials];
   flags.push("--audit", join(folder, "audit"), "--approval-webhook", webhook.url);
-  flags.push("--permit-key", keyFile());
+  flags.push("--permit-key", keyFile(), "--record", join(folder, "records"));
   flags.push("--check-hosts", new URL(check.url).host);
   const start = (port: number) => spawnService([...flags, "--port", String(port)]);
   const [prometheus, ...replicas] = await Promise.all([

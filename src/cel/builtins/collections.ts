@@ -72,7 +72,7 @@ function size(budget: Budget, value: Value): Outcome | undefined {
 }
 
 /** Every string inside a value, at any depth, map keys included. */
-function stringsIn(budget: Budget, whole: Value): Outcome {
+export function stringsIn(budget: Budget, whole: Value): Outcome {
   const strings: string[] = [];
   let unknown: Unknown | undefined;
   const visit = (value: Value): void => {

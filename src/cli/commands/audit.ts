@@ -1,10 +1,16 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { findEvents } from "../../audit/reader.js";
+import { type Filter, searchTrail } from "../../audit/search.js";
 import { type Finding, type Verification, verifyTrail } from "../../audit/verify.js";
+import type { DecisionEvent } from "../../audit/events.js";
+import { parseInstant } from "../../policy/instant.js";
 import { counted } from "../../policy/wording.js";
+import { parseDuration } from "../../protocol/duration.js";
 import type { Json, JsonObject } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
-import { printJson } from "../output.js";
+import { REASONS } from "../../protocol/reasons.js";
+import { limitOption } from "../options.js";
+import { printJson, printTable } from "../output.js";
 
 interface VerifyFlags {
   readonly sealed?: boolean;
@@ -47,14 +53,42 @@ export function register(program: Command): void {
     .command("show")
     .description("Print every event about a decision, approval, run or request.")
     .argument("<id>", "the id of a decision, approval, grant, run or trace, or a requestId")
-    .addOption(
-      new Option("--audit <dir>", "the trail's folder, one file, or - for standard input")
-        .env("FAILSHUT_AUDIT")
-        .default("./audit"),
-    )
+    .addOption(trailOption())
     .option("--json", "print the events as a JSON array")
     .addHelpText("after", "\nExample:\n  failshut audit show DECISION_ID --audit /var/log/failshut")
     .action(show);
+
+  audit
+    .command("search")
+    .description("List the latest events that meet every filter, oldest first.")
+    .addOption(trailOption())
+    .option("--since <time>", "a date, an RFC 3339 time, or how long ago, such as 2h", moment)
+    .option("--until <time>", "the same, for the end", moment)
+    .option("--team <name>", "of this team")
+    .option("--subject <id>", "about this subject; * stands for any text")
+    .option("--action <name>", "about this action; * stands for any text")
+    .addOption(new Option("--outcome <outcome>", "decisions with this outcome").choices(Object.keys(REASONS)))
+    .option("--rule <id>", "where this rule or limit decided, was charged or was noted")
+    .option("--undeclared", "decisions that rest on undeclaredActions")
+    .addOption(limitOption())
+    .option("--json", "print the events as a JSON array")
+    .addHelpText("after", "\nExample:\n  failshut audit search --since 24h --action 'email.*' --outcome deny")
+    .action(search);
+}
+
+function trailOption(): Option {
+  return new Option("--audit <dir>", "the trail's folder, one file, or - for standard input")
+    .env("FAILSHUT_AUDIT")
+    .default("./audit");
+}
+
+function moment(text: string): number {
+  const ago = parseDuration(text);
+  const time = ago === undefined ? parseInstant(text) : Date.now() - ago;
+  if (time !== undefined) return time;
+  throw new InvalidArgumentError(
+    "It must be a time such as 2027-03-01 (in UTC) or 2027-03-01T12:00:00Z, or a duration such as 2h.",
+  );
 }
 
 async function verify(target: string, { json, ...options }: VerifyFlags): Promise<void> {
@@ -83,6 +117,40 @@ async function show(id: string, { audit, json }: ShowFlags): Promise<void> {
   if (events.length === 0) throw new Error(`No event in ${audit} has the id ${quoted(id)}.`);
   if (json) return printJson(events);
   console.log(events.map(describe).join("\n\n"));
+}
+
+async function search({
+  audit,
+  json,
+  limit,
+  ...filter
+}: ShowFlags & Filter & { limit: number }): Promise<void> {
+  const { events, total, damaged } = await searchTrail(audit, filter, limit);
+  if (json) printJson(events);
+  else if (total > 0)
+    printTable([["TIME", "ID", "SUBJECT", "ACTION", "WHAT", "RULES"], ...events.map(rowOf)]);
+  else console.log("No event matches.");
+  if (total > limit) console.error(`These are the latest ${limit} of ${total}. --limit lists more.`);
+  if (damaged > 0)
+    console.error(
+      `warning: ${counted(damaged, "line")} could not be read. \`failshut audit verify\` says where.`,
+    );
+}
+
+function rowOf(line: JsonObject): string[] {
+  const {
+    time,
+    id,
+    event,
+    subject = "",
+    action = "",
+    code = line.change ?? line.vote,
+    outcome = event,
+  } = line;
+  const { rules = [], noted = [] } = line as Partial<Pick<DecisionEvent, "rules" | "noted">>;
+  const what = code === undefined ? asText(outcome) : `${asText(outcome)} (${asText(code)})`;
+  const involved = [...rules, ...noted.map((note) => `${note.rule} (noted: ${note.outcome})`)];
+  return [...[time, id, subject, action].map(asText), what, involved.join(", ")];
 }
 
 function describe(event: JsonObject): string {

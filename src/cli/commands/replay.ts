@@ -1,10 +1,15 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import { commaList, recordedTeam } from "../options.js";
+import type { ReplayFlags } from "../run-replay.js";
 
-interface Flags {
-  readonly policies?: string;
-  readonly floor?: string;
-  readonly json?: boolean;
-}
+const FAILURES = ["further", "changed", "undecidable"];
+
+const HELP = `
+It commits nothing, and calls no check or lookup. The exit status is 1 only for an error, or under --fail-on.
+
+Examples:
+  $ failshut replay ./records --policies policies/next --floor policies/floor
+  $ failshut replay ./records --policies policies/next --fail-on further --json`;
 
 /** Adds `failshut replay`. */
 export function register(program: Command): void {
@@ -14,12 +19,24 @@ export function register(program: Command): void {
     .argument("[dir]", "a folder that `failshut serve --record` has written")
     .option("--policies <dir>", "the policy to try")
     .option("--floor <dir>", "try it over this floor")
+    .addOption(recordedTeam())
+    .option("--fail-on <kinds>", `fail if any record is one of: ${FAILURES.join(", ")}`, failures)
     .option("--json", "print the findings as JSON")
+    .addHelpText("after", HELP)
     .action(run);
 }
 
-async function run(dir: string | undefined, flags: Flags, usage: Command): Promise<void> {
+function failures(text: string, earlier?: string[]): string[] {
+  const kinds = commaList(text, earlier);
+  if (kinds.length > 0 && kinds.every((kind) => FAILURES.includes(kind))) return kinds;
+  throw new InvalidArgumentError(`It must be one or more of: ${FAILURES.join(", ")}.`);
+}
+
+type Flags = Omit<ReplayFlags, "policies"> & { readonly policies?: string };
+
+async function run(dir: string | undefined, { policies, ...flags }: Flags, usage: Command): Promise<void> {
   if (dir === undefined) return usage.error("error: name the folder of records.");
-  if (flags.policies === undefined) return usage.error("error: name the policy to try, with --policies.");
-  throw new Error("This release cannot read records.");
+  if (policies === undefined) return usage.error("error: name the policy to try, with --policies.");
+  const { replayRecords } = await import("../run-replay.js");
+  await replayRecords(dir, { ...flags, policies });
 }

@@ -1,6 +1,7 @@
 import type { Command, Option } from "commander";
 import { DEFAULT_PORT } from "../../protocol/constants.js";
 import { formatDuration } from "../../protocol/duration.js";
+import { DEFAULT_BOUNDS } from "../../recording/files.js";
 import type { Settings } from "../../server/settings.js";
 import { DEFAULT_RETENTION, type Retention } from "../../state/retention.js";
 import { commaList, duration, httpUrl, setting, toggle, userOptions, wholeNumber } from "../options.js";
@@ -58,7 +59,7 @@ function optionGroups(): Record<string, Option[]> {
       setting(
         "--permit-key <file>",
         "an Ed25519 key in PKCS #8 PEM; repeat it to rotate, and the first signs",
-      ).argParser((text, earlier: string[] = []) => [...earlier, ...text.split(",")]),
+      ).argParser((text, earlier?: string[]) => [...(earlier ?? []), ...text.split(",")]),
     ],
     Users: userOptions(),
     State: [
@@ -89,6 +90,15 @@ function optionGroups(): Record<string, Option[]> {
         wholeNumber(1, 1_000_000),
       ),
       setting("--approval-webhook <url>", "post a signed notice of each new proposal").argParser(httpUrl),
+    ],
+    Recording: [
+      setting("--record <dir>", "keep each request and its facts, secrets masked, for `failshut replay`"),
+      setting("--record-mb <number>", "delete the oldest records beyond this size")
+        .argParser(wholeNumber(1, 1_000_000))
+        .default(DEFAULT_BOUNDS.maxMb),
+      setting("--keep-records <duration>", "delete records at this age")
+        .argParser(duration)
+        .default(DEFAULT_BOUNDS.keepMs, formatDuration(DEFAULT_BOUNDS.keepMs)),
     ],
   };
 }

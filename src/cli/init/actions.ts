@@ -78,7 +78,7 @@ function summaryOf(description: string): string {
 }
 
 /** The loader has the last word, so that one odd tool does not cost the whole bundle. */
-async function tryLoading(name: string, definition: object): Promise<void> {
+export async function tryLoading(name: string, definition: object): Promise<void> {
   const rules = [{ id: "trial", effect: "allow", actions: [name] }];
   const text = yamlText({ failshut: 1, actions: { [name]: definition }, rules });
   const { diagnostics } = await loadPolicy({ bundle: [{ path: "trial.yaml", text }] });

@@ -20,12 +20,16 @@ export async function initFolder(
   const draft = source && (await draftActions(await source(), prefix));
   if (draft) printWarnings(draft);
   if (draft?.actions.length === 0) throw new Error("There is no tool to declare, so nothing was written.");
-  const files = draft ? bundleOf(draft) : STARTER;
+  await writeBundle(dir, draft ? bundleOf(draft) : STARTER, draft && tally(draft));
+}
+
+/** Writes the files if they load, and says what to do next. */
+export async function writeBundle(dir: string, files: Files, summary: string | undefined): Promise<void> {
   await refuseUnloadable(files);
   await writeNew(dir, files);
 
   printLine(`Wrote ${Object.keys(files).join(", ")} in ${dir}.`);
-  if (draft) printLine(tally(draft));
+  if (summary !== undefined) printLine(summary);
   const word = /^[\w./][\w./-]*$/.test(dir) ? dir : `'${dir.replaceAll("'", `'\\''`)}'`;
   console.log("\nEdit the rules, and then:");
   printLine(`  failshut test ${word} --coverage`);
@@ -33,7 +37,7 @@ export async function initFolder(
 }
 
 /** Whatever the folder holds would become part of the same policy. */
-async function refuseOccupied(dir: string): Promise<void> {
+export async function refuseOccupied(dir: string): Promise<void> {
   if (!existsSync(dir)) return;
   if (!(await stat(dir)).isDirectory()) throw new Error(`\`${printable(dir)}\` is not a folder.`);
   const { files, tests } = await readPolicyFolder(dir);

@@ -1,4 +1,5 @@
 import type { MapShape } from "../../cel/shape.js";
+import { fingerprint } from "../../protocol/digest.js";
 import type { Json } from "../../protocol/json.js";
 import { printable, quoted } from "../../protocol/printable.js";
 import type { ArgumentSchema } from "../model.js";
@@ -36,15 +37,15 @@ export function compileArguments(schema: Json | undefined): CompiledArguments {
   if (problems.length > 0) return { problems };
   try {
     resetBudget();
-    return compileGraph(graph, warnings);
+    return compileGraph(graph, fingerprint(schema), warnings);
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     return { problems: [{ path: [], at: "value", message: "the schema is too intricate to check" }] };
   }
 }
 
-function compileGraph(graph: SchemaGraph, warnings: SchemaProblem[]): CompiledArguments {
-  const schema = new ArgumentValidator(graph);
+function compileGraph(graph: SchemaGraph, definition: string, warnings: SchemaProblem[]): CompiledArguments {
+  const schema = new ArgumentValidator(graph, definition);
   const problems = [...unlistedRequired(graph.root), ...installDefaults(graph, schema)];
   const shape = shapeOf(graph.root);
   if (!shape) {

@@ -15,6 +15,7 @@ import {
   passedTests,
 } from "./applicable.js";
 import { Rejection, resetBudget, spend } from "./budget.js";
+import { dependsOnMasks, MASK } from "./masks.js";
 import type { SchemaNode } from "./node.js";
 import type { SchemaGraph } from "./read.js";
 import { withReadDefaults } from "./unread-defaults.js";
@@ -22,16 +23,18 @@ import { Validation } from "./validation.js";
 
 /** Checks values against a schema that has been read without problems. */
 export class ArgumentValidator implements ArgumentSchema {
+  readonly definition: string;
+  readonly hasWriteOnly: boolean;
   readonly #graph: SchemaGraph;
   readonly #hasDefaults: boolean;
   readonly #hasBranches: boolean;
-  readonly #hasSecrets: boolean;
 
-  constructor(graph: SchemaGraph) {
+  constructor(graph: SchemaGraph, definition: string) {
+    this.definition = definition;
     this.#graph = graph;
     this.#hasDefaults = graph.nodes.some((node) => node.default !== undefined);
     this.#hasBranches = graph.nodes.some((node) => node.anyOf ?? node.oneOf ?? node.conditionals);
-    this.#hasSecrets = graph.nodes.some((node) => node.writeOnly);
+    this.hasWriteOnly = graph.nodes.some((node) => node.writeOnly);
   }
 
   check(args: JsonObject, reads?: readonly ArgumentRead[]): CheckedArguments | InvalidArguments {
@@ -50,23 +53,32 @@ export class ArgumentValidator implements ArgumentSchema {
   }
 
   keepListed(reply: JsonObject): CheckedArguments | InvalidArguments {
-    return this.checkAgainst(this.#graph.root, reply, "drop");
+    return this.checkAgainst(this.#graph.root, reply, "keepListed");
+  }
+
+  assumeValid(args: JsonObject): CheckedArguments | InvalidArguments {
+    return this.checkAgainst(this.#graph.root, args, "assume");
+  }
+
+  dependsOnMasks(args: JsonObject): boolean {
+    resetBudget();
+    return dependsOnMasks([this.#graph.root], args);
   }
 
   /** Defaults go in first, so that the value which is validated is the one that runs. */
   checkAgainst<T extends Json>(
     node: SchemaNode,
     given: T,
-    unlisted: "refuse" | "drop" = "refuse",
+    mode: "check" | "keepListed" | "assume" = "check",
   ): { valid: true; json: T; value: Value } | InvalidArguments {
     const validation = new Validation(this.#graph.nodes);
     try {
       let json = given;
       if (this.#hasDefaults) json = withCertainDefaults(node, json);
       if (this.#hasDefaults && this.#hasBranches) json = withBranchDefaults(node, json, validation);
-      const fault = validation.fault(node, json);
+      const fault = mode === "assume" ? undefined : validation.fault(node, json);
       if (fault) return { valid: false, ...fault };
-      if (unlisted === "drop") json = withoutUnlisted([node], json, validation) as T;
+      if (mode === "keepListed") json = withoutUnlisted([node], json, validation) as T;
       return { valid: true, json, value: admit([node], json, validation, true) };
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
@@ -75,7 +87,7 @@ export class ArgumentValidator implements ArgumentSchema {
   }
 
   mask(args: JsonObject): JsonObject {
-    if (!this.#hasSecrets) return structuredClone(args);
+    if (!this.hasWriteOnly) return structuredClone(args);
     const { root, nodes } = this.#graph;
     const validation = new Validation(nodes);
     if (validation.matches(root, args)) {
@@ -162,8 +174,6 @@ function fillObject(parts: Nodes, original: JsonObject, select: Select, depth: n
   }
   return object;
 }
-
-const MASK = "[hidden]";
 
 /** Given the nodes for a value, all that speak about it. */
 export type Speakers = (nodes: Nodes, value: Json) => Nodes;

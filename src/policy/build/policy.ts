@@ -123,6 +123,7 @@ export async function buildPolicy(
     bundleVersion,
     actions,
     undeclaredActions: exception && undeclaredUntil(exception.until),
+    ruleIds: [...bundle.content.rules, ...bundle.content.limits].map(({ id }) => id),
     exceptions: exceptionsIn(bundle.content),
     emergencies,
     checks: layers.flatMap((layer) => layer.checks),

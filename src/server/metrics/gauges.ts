@@ -3,6 +3,7 @@ import type { Trail } from "../../audit/index.js";
 import type { Exception } from "../../catalog/index.js";
 import type { Admission } from "../../http/admission.js";
 import type { Services } from "../../http/services.js";
+import type { Recorder } from "../../recording/recorder.js";
 import { ApprovalRecords, EmergencyRecords, RunRecords } from "../../state/index.js";
 import type { Team } from "../teams.js";
 import { gauge, MAX_SERIES, ofTeam, type Sample, totals } from "./instruments.js";
@@ -16,6 +17,7 @@ export interface Watched {
   readonly teams: () => Team[];
   readonly signer: Services["signer"];
   readonly trail: Pick<Trail, "healthy"> | undefined;
+  readonly recorder: Pick<Recorder, "tally"> | undefined;
   readonly admission: Admission;
 }
 
@@ -24,7 +26,10 @@ function labelled({ label }: Team, samples: readonly Sample[]): Sample[] {
 }
 
 /** What this process knows of itself without asking the store. */
-export function watchReplica(registry: Registry, { teams, signer, trail, admission }: Watched): void {
+export function watchReplica(
+  registry: Registry,
+  { teams, signer, trail, recorder, admission }: Watched,
+): void {
   collectDefaultMetrics({ register: registry });
   for (const name of MISNAMED) registry.removeSingleMetric(name);
 
@@ -87,6 +92,13 @@ export function watchReplica(registry: Registry, { teams, signer, trail, admissi
     ["check"],
   );
 
+  totals(
+    registry,
+    "records_total",
+    "Requests offered to --record, by whether they were written or dropped.",
+    () => Object.entries(recorder?.tally ?? {}).map(([result, count]) => ({ labels: { result }, count })),
+    ["result"],
+  );
   totals(
     registry,
     "shadow_comparisons_total",
