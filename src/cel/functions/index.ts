@@ -1,7 +1,8 @@
 import { emailDomain, ipInRange, urlHost, urlPath } from "./addresses.js";
-import { globMatch, pathWithin } from "./paths.js";
+import { globMatch, pathCovers, pathWithin } from "./paths.js";
 import type { PolicyFunction } from "./policy-function.js";
 import { linksIn, mentions } from "./prose.js";
+import { shellEffects, shellWithoutText } from "./shell/index.js";
 import { shellCommands } from "./shell-commands.js";
 
 export { AmbiguousInput } from "./policy-function.js";
@@ -15,7 +16,10 @@ export const FUNCTIONS: ReadonlyMap<string, PolicyFunction> = new Map(
     urlPath,
     emailDomain,
     ipInRange,
+    pathCovers,
     shellCommands,
+    shellEffects,
+    shellWithoutText,
     globMatch,
     mentions,
     linksIn,

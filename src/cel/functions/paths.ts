@@ -47,6 +47,51 @@ export const pathWithin: PolicyFunction = {
   },
 };
 
+/**
+ * `pathCovers(pattern, path)`: whether the shell's pattern may match the path or a folder above it. Both are whole
+ * paths. Wildcards match dot-files too, `**` spans folders, and a bracket is taken to match any character.
+ */
+export const pathCovers: PolicyFunction = {
+  arity: [2, 2],
+  returns: { kind: "bool" },
+  stepsPerCharacter: 10,
+  call(pattern: string, path: string) {
+    const segments = (noun: string, text: string): string[] =>
+      absolute(noun, text, undefined).split("/").filter(Boolean);
+    if (pattern.length * path.length > 2 ** 18)
+      throw ambiguous("pattern", "too many characters for this path");
+    return matchesInOrder(
+      [...segments("pattern", pattern), "**"],
+      segments("path", path),
+      "**",
+      (glob, name) => {
+        const tokens = glob.match(/\[[^[\]]+\]|./gsu) ?? [];
+        const fits = (token: string, character: string): boolean =>
+          token === character || /^\?|^\[./.test(token);
+        return glob === name || matchesInOrder(tokens, Array.from(name), "*", fits);
+      },
+    );
+  },
+};
+
+/** Whether the tokens match all the items, where `star` matches any number of them. */
+function matchesInOrder(
+  tokens: readonly string[],
+  items: readonly string[],
+  star: string,
+  fits: (token: string, item: string) => boolean,
+): boolean {
+  let reached = [true, ...items.map(() => false)];
+  for (const token of tokens) {
+    const first = reached.indexOf(true);
+    if (first < 0) return false;
+    reached = reached.map((_, at, before) =>
+      token === star ? at >= first : before[at - 1] === true && fits(token, items[at - 1] as string),
+    );
+  }
+  return reached.at(-1) === true;
+}
+
 function screen(noun: string, path: string): void {
   refuseLonger(noun, path, MAX_PATH_LENGTH);
   refuseTraps(noun, path, PATH_TRAPS);
