@@ -1,5 +1,5 @@
 # The tools of the four hosts, under their own names. Any other tool, every MCP tool included, is denied
-# until it is declared here and a rule allows it.
+# until it is declared here and a rule allows it. The hook then asks again, about `UnknownTool`.
 failshut: 1
 
 actions:
@@ -16,6 +16,7 @@ actions:
         cwd: *text
         working_directory: *text
         dangerouslyDisableSandbox: { type: boolean }
+        additional_permissions: { type: object }
       # Hosts add switches and limits with each release. New text could be a path that no rule reads.
       additionalProperties: &switch { type: [number, boolean, "null"] }
   Monitor: *shell # Claude Code
@@ -63,6 +64,7 @@ actions:
         file_path: *text
         dir_path: *text
         glob: *text
+        include: { type: [string, array] }
         include_pattern: *text
         exclude_pattern: *text
         type: *text
@@ -71,6 +73,7 @@ actions:
         file_filtering_options: { type: object }
       additionalProperties: *switch
   Glob: *search # Claude Code
+  LS: *search # Claude Code
   glob: *search # Gemini CLI
   grep_search: *search # Gemini CLI
   list_directory: *search # Gemini CLI
@@ -86,6 +89,12 @@ actions:
   Edit: *write # Claude Code
   write_file: *write # Gemini CLI
   replace: *write # Gemini CLI
+  MultiEdit: # Claude Code
+    description: Edit a file in several places
+    args:
+      type: object
+      required: [file_path]
+      properties: { file_path: *text, edits: { type: array } }
   NotebookEdit: # Claude Code
     description: Edit a notebook
     args:
@@ -116,8 +125,7 @@ actions:
     description: Fetch the web pages that a prompt names
     args:
       type: object
-      required: [prompt]
-      properties: { prompt: *text }
+      properties: { prompt: *text, url: *text }
       additionalProperties: *switch
   WebSearch: &webSearch # Claude Code, Cursor
     description: Search the web
@@ -133,6 +141,13 @@ actions:
       properties:
         isolation: { enum: [worktree] }
       additionalProperties: true
+  EnterWorktree: # Claude Code
+    description: Move to a worktree of the project
+    consequence: reversible
+    args: { type: object, properties: { name: *text, path: *text } }
+  ExitWorktree: # Claude Code
+    description: Leave a worktree, and perhaps remove it
+    args: { type: object, properties: { action: *text, discard_changes: { type: boolean } } }
   AskUserQuestion: &own
     description: Plan, ask or keep track of work
     consequence: reversible
@@ -149,10 +164,43 @@ actions:
   TaskUpdate: *own
   TodoWrite: *own
   ToolSearch: *own
+  BashOutput: *own
+  CronDelete: *own
+  CronList: *own
+  KillBash: *own
+  KillShell: *own
+  ListMcpResourcesTool: *own
+  ReadNotifications: *own
+  ReportFindings: *own
+  ScheduleWakeup: *own
+  SendMessage: *own
+  StructuredOutput: *own
   # Codex
+  close_agent: *own
+  followup_task: *own
+  interrupt_agent: *own
+  list_agents: *own
+  resume_agent: *own
+  send_input: *own
+  send_message: *own
+  spawn_agent: *own
+  wait_agent: *own
+  get_goal: *own
+  create_goal: *own
+  update_goal: *own
+  list_mcp_resource_templates: *own
   request_user_input: *own
   update_plan: *own
   # Gemini CLI
+  get_internal_docs: *own
+  invoke_agent: *own
+  list_mcp_resources: *own
+  tracker_add_dependency: *own
+  tracker_create_task: *own
+  tracker_get_task: *own
+  tracker_list_tasks: *own
+  tracker_update_task: *own
+  tracker_visualize: *own
   activate_skill: *own
   ask_user: *own
   complete_task: *own
@@ -162,3 +210,7 @@ actions:
   read_background_output: *own
   update_topic: *own
   write_todos: *own
+
+  UnknownTool:
+    description: Use a tool that the policy does not know. The resource names it
+    args: { type: object, additionalProperties: true }

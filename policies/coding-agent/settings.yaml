@@ -5,10 +5,21 @@
 failshut: 1
 
 data:
+  # `strict` lets a short list of plain commands through. `everyday` lets the agent work freely inside the project,
+  # and run the code that it wrote. A credential with the role `everyday-agent` always gets `everyday`.
+  profile: strict
+
   # Folders to treat as part of every project, such as /tmp/scratch.
   otherRoots: []
 
-  # Commands that need no reviewer, by their first words.
+  # The service's own policy and trail, if they lie where an agent works and `guardedName` does not find them.
+  guardedPaths: []
+
+  # Under `everyday`: the kinds of command that need no reviewer. Add `loopback` for curl to this machine.
+  routineKinds: [plain, project]
+  temporaryFolders: [/tmp, /private/tmp, /var/tmp, /var/folders, /private/var/folders]
+
+  # Under `strict`: commands that need no reviewer, by their first words.
   routineCommands:
     [
       basename, cat, cut, diff, dirname, du, echo, find, grep, head, ls, mkdir, nl, pwd, rg, sort, stat, tail, touch,
@@ -46,6 +57,26 @@ data:
   # The files that install the hook.
   agentFolders: [.claude, .codex, .cursor, .gemini]
   agentSettings: [settings.json, settings.local.json, hooks.json, config.toml]
+
+  # These are matched against a whole path.
+  secretPath: >-
+    ^/(private/)?etc/(g?shadow|sudoers|master\.passwd)|^/proc/.*/environ$|/\.(pgpass|vault-token|password-store|claude\.json|\w+_history)(/|$)|/\.(docker/config\.json|config/(gh|gcloud|op)|codex/auth\.json|gemini/oauth_creds\.json|m2/settings\.xml)(/|$)|/Library/Keychains|/\.?(credentials|secrets|service-?account)(\.(json|ya?ml|toml))$|/\.\w[\w.]*/credentials$
+  # failshut's configuration, this pack under its usual names, a trail's files, and tokens.
+  guardedName: >-
+    /(\.config|\.local/state)/failshut(/|$)|/policies/coding-agent(/|$)|/(polic(y|ies)|coding-agent|\.?failshut)/(actions|allowed|calls|everyday|files|guard|housekeeping|settings|shell|web)\.yaml$|\.(open|full|sealed)\.jsonl$|/\.failshut-token$
+  # What the hosts keep for the agent: to read, and under `everyday` to write.
+  hostFile: >-
+    ^(/[^/.][^/]*)+/\.claude/(projects/[^/]+/([^/]+/tool-results|memory)|tasks|todos)(/|$)|^(/private)?/tmp/claude[^/]*/.*/tasks/[^/]+$
+  notesFile: ^(/[^/.][^/]*)+/(\.claude/projects/[^/]+/memory|\.gemini/tmp/[^/]+(/[^/]+)?/plans)/[\w/-]+\.md$
+  # Under `everyday`: the sources of libraries and skills, which may be read wherever they are.
+  libraryPath: >-
+    /(node_modules|(site|dist)-packages|lib/python[\d.]+|\.cargo/registry|\.rustup/toolchains|go/pkg/mod|\.m2/repository|\.gradle/caches|\.(claude|codex|agents)/(skills|plugins))(/|$)|^/usr/(local/)?(include|share|go)/
+  # Under `everyday`: the folders that may not be wiped, besides the project and the home folder.
+  systemFolders: [/bin, /boot, /dev, /etc, /home, /lib, /opt, /root, /sbin, /srv, /tmp, /usr/bin, /usr/lib, /usr/local, /var/lib, /var/log, /Applications, /Library, /System, /Users]
+  homeFolders: [Desktop, Documents, Downloads, Library, Pictures, .config]
+  # Under `everyday`: what may be removed wherever it is found in the project.
+  leftoverName: >-
+    /(__pycache__|node_modules|dist|build|target|coverage|\.DS_Store|\.\w+_cache|[^/]*(~|\.(py[co]|class|o|orig|rej|bak|tmp|swp|log|map|snap|egg-info|tsbuildinfo)))$
 
   # Sites that may be fetched over HTTPS without a reviewer. List none that lets its users read their visitors' URLs.
   documentationHosts: [developer.mozilla.org, nodejs.org, docs.python.org, pkg.go.dev, doc.rust-lang.org, docs.rs]

@@ -4,7 +4,9 @@ checks:
   outgoingSecrets: { kind: secrets }
 
 vars:
-  links: 'has(args.url) ? [args.url] : has(args.prompt) ? linksIn(args.prompt) : []'
+  links: >-
+    (has(args.url) ? [args.url] : []) + (has(args.prompt) && action == "web_fetch" ? linksIn(args.prompt) : [])
+  sites: data.documentationHosts + vars.allowed.map(entry, has(entry.site), entry.site)
 
 rules:
   - id: use-the-web
@@ -23,5 +25,6 @@ rules:
     actions: [WebFetch, web_fetch]
     when: >-
       size(vars.links) == 0 ||
-      !vars.links.all(link, link.startsWith("https://") && urlHost(link) in data.documentationHosts)
+      !vars.links.all(link, link.startsWith("https://") && urlHost(link) in vars.sites)
     onUnknown: match
+    message: That site is not a listed source of documentation, so search the web or ask the user.
