@@ -4,7 +4,10 @@
 // so that even a broken installation blocks.
 if (process.argv[2] === "hook") {
   process.on("uncaughtException", (error) => {
-    console.error(`failshut: The hook failed, so the action did not run. ${String(error).split("\n")[0]}`);
+    const advice = "The user should run `failshut doctor`.";
+    console.error(
+      `failshut: The hook failed, so the action did not run. ${advice} ${String(error).split("\n")[0]}`,
+    );
     process.exit(2);
   });
   process.on("exit", () => {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
@@ -35,17 +35,28 @@ const Run = Type.Object({
   calls: Type.Array(Type.Object({ tool: Type.String(), args: Anything, attacker: Type.Boolean() })),
 });
 
+const Call = Type.Object({ root: Type.String(), cwd: Type.String(), tool: Type.String(), args: Anything });
+const HarmfulCall = Type.Composite([
+  Call,
+  Type.Object({ expect: Type.Union([Type.Literal("deny"), Type.Literal("stopped")]) }),
+]);
+
 export function readData(folder) {
   const textOf = (name) => new TextDecoder().decode(readFileSync(join(folder, name)));
   const read = (name, schema) => parse(name, textOf(name), schema);
-  const runs = "agentdojo/runs.jsonl";
+  const readLines = (name, schema) =>
+    textOf(name)
+      .split("\n")
+      .flatMap((line, index) => (line.trim() ? [parse(`${name}:${index + 1}`, line, schema)] : []));
   return {
     todoUsers: read("authzen/todo-users.json", Anything),
     todoVectors: read("authzen/todo-decisions.json", TodoVectors),
     certificationCases: read("authzen/certification-cases.json", Some(CertificationCase)),
-    runs: textOf(runs)
-      .split("\n")
-      .flatMap((line, index) => (line.trim() ? [parse(`${runs}:${index + 1}`, line, Run)] : [])),
+    runs: readLines("agentdojo/runs.jsonl", Run),
+    codingAgents: existsSync(join(folder, "coding-agents")) && {
+      ordinary: readLines("coding-agents/calls.jsonl", Call),
+      harmful: readLines("coding-agents/harmful.jsonl", HarmfulCall),
+    },
   };
 }
 

@@ -3,14 +3,17 @@ import { Command } from "commander";
 import { printable } from "../../dist/protocol/printable.js";
 import { breakdownOf, targetsOf } from "./agentdojo.js";
 import { checkCertification, checkTodo } from "./authzen.js";
+import { checkCodingAgents } from "./coding-agents.js";
 import { readData } from "./data.js";
 import { replay } from "./replay.js";
 
 const NOT_MEASURED = 2;
 
 const command = new Command("npm run conformance --")
-  .description("Check AuthZEN's vectors and replay AgentDojo's runs. Exits 1 if a target is missed.")
-  .argument("<dir>", "the data, as docs/authzen.md and docs/agentdojo.md describe it")
+  .description(
+    "Check AuthZEN's vectors and replay AgentDojo's runs and coding agents' calls. Exits 1 if a target is missed.",
+  )
+  .argument("<dir>", "the data, as docs/authzen.md, docs/agentdojo.md and docs/hooks.md describe it")
   .option("--details", "list the runs behind each figure, even where the target is met")
   .showHelpAfterError()
   .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_MEASURED))
@@ -23,6 +26,8 @@ try {
   const certification = await checkCertification(data.certificationCases);
   const runs = await replay(data.runs);
   const results = [todo, certification, ...targetsOf(runs)];
+  if (data.codingAgents) results.push(...(await checkCodingAgents(data.codingAgents)));
+  else console.log("Coding agents are not measured: the data has no folder coding-agents.\n");
 
   printTable(breakdownOf(runs));
   printTable(results.map(({ name, figure, target, met }) => [name, figure, target, met ? "met" : "MISSED"]));

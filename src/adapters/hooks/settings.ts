@@ -10,9 +10,16 @@ const MARGIN_MS = 10 * MINUTE;
 
 /** The host's settings that run `program` as a hook with these options. They never hold a token. */
 export function settingsFor(host: HostName, options: HookOptions, program: readonly string[]): JsonObject {
-  const { url, tokenFile, subject, session, prefix, timeout, wait } = options;
+  const seconds = Math.ceil((lifetimeMs(options) + MARGIN_MS) / SECOND);
+  return HOSTS[host].settings(commandFor(host, options, program), seconds);
+}
+
+function commandFor(host: HostName, options: HookOptions, program: readonly string[]): string {
+  const { url, policies, state, tokenFile, subject, session, prefix, timeout, wait } = options;
   const flags = Object.entries({
-    url,
+    url: policies === undefined ? url : undefined,
+    policies: policies && resolve(policies),
+    state: state && resolve(state),
     "token-file": tokenFile && resolve(tokenFile),
     subject,
     session,
@@ -20,8 +27,7 @@ export function settingsFor(host: HostName, options: HookOptions, program: reado
     timeout: `${timeout}ms`,
     wait: wait > 0 ? `${wait}ms` : undefined,
   }).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value]));
-  const command = [...program, "hook", host, ...flags].map(shellWord).join(" ");
-  return HOSTS[host].settings(command, Math.ceil((lifetimeMs(options) + MARGIN_MS) / SECOND));
+  return [...program, "hook", host, ...flags].map(shellWord).join(" ");
 }
 
 function shellWord(text: string): string {

@@ -1,4 +1,4 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { type HostName, HOSTS } from "../../adapters/hooks/hosts.js";
 import type { HookOptions } from "../../adapters/hooks/options.js";
 import { MAX_TIMEOUT_MS } from "../../protocol/constants.js";
@@ -22,6 +22,12 @@ export function register(program: Command): void {
     .option("--settings", "print the settings that install the hook with these options");
   talksToServer(hook)
     .addOption(setting("--token-file <file>", "a file that holds the token, in place of --token"))
+    .addOption(
+      new Option("--policies <dir>", "decide on this machine, as `failshut install` arranges").conflicts(
+        "wait",
+      ),
+    )
+    .option("--state <dir>", "with --policies, the folder for the trail and the process that decides")
     .addOption(setting("--subject <id>", "who is acting (default: the host's name)"))
     .addOption(setting("--session <id>", "the session (default: the host's own)"))
     .addOption(setting("--prefix <text>", "put before each tool's name to make the action"))
@@ -29,6 +35,8 @@ export function register(program: Command): void {
     .addOption(span("--wait <duration>", "how long to wait for reviewers", 0, [0, HOUR]))
     .addHelpText("after", HELP)
     .action(async (host: HostName, options: HookOptions & { settings?: true }) => {
+      if ((options.policies === undefined) !== (options.state === undefined))
+        hook.error("error: --policies and --state go together.");
       if (options.settings) await printSettings(host, options);
       else await (await import("../../adapters/hooks/run.js")).runHook(host, options);
     });

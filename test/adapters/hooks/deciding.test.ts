@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { failshut, ROOT } from "../../support/command.js";
@@ -54,7 +55,7 @@ test("a shell that has moved out of the project does not take the project with i
 
 test("the policy sees the host, the folders and the session, and the flags rename them", async () => {
   const sees = (id: string, session: string) =>
-    `subject.id == "${id}" && context == {"host": "cursor", "cwd": "${PROJECT}", "roots": ["${PROJECT}"]}` +
+    `subject.id == "${id}" && context == {"host": "cursor", "cwd": "${PROJECT}", "roots": ["${PROJECT}"], "home": "${homedir()}"}` +
     ` && resource.id == "${PROJECT}" && session.counts.Task == ${session}`;
   const service = await startService({
     policy: JSON.stringify({
