@@ -2549,6 +2549,46 @@ components:
           enum:
             - request
             - result
+        caller:
+          description: The credential that it was judged as. Grants and rejections hold for one credential only.
+          type: object
+          required:
+            - id
+            - roles
+          properties:
+            id:
+              type: string
+            roles:
+              type: array
+              items:
+                type: string
+        approval:
+          description: The open proposal, grant or rejection that it met.
+          type: object
+          required:
+            - id
+          properties:
+            id:
+              type: string
+        run:
+          description: The run that makes it a duplicate.
+          type: object
+          required:
+            - id
+            - status
+          properties:
+            id:
+              type: string
+            status:
+              type: string
+              enum:
+                - running
+                - completed
+                - failed
+                - outcome_unknown
+        retryAfterMs:
+          description: When asking again could help.
+          type: integer
         decidedBy:
           description: The rules that led to the outcome.
           type: array
@@ -2644,7 +2684,7 @@ components:
           items:
             type: string
         approvals:
-          description: What reviewers must grant. Grants and rejections are not looked up.
+          description: What reviewers must grant.
           type: array
           items:
             type: object
@@ -2672,7 +2712,7 @@ components:
                 description: The condition was unknown, and the rule asks when unsure.
                 type: boolean
         charges:
-          description: What an allow would be charged. The room left in a window is not looked up.
+          description: What an allow would be charged.
           type: array
           items:
             type: object
@@ -3698,6 +3738,7 @@ components:
         to:
           type: string
         changes:
+          description: Each is one line, and is never cut.
           type: array
           items:
             type: string
@@ -3733,7 +3774,7 @@ components:
           items:
             $ref: "#/components/schemas/Version"
         shadowDifferences:
-          description: As seen by this replica.
+          description: Between this shadow and this active version, on all replicas, up to a second ago.
           type: array
           items:
             $ref: "#/components/schemas/ShadowDifference"

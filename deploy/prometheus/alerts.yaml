@@ -203,10 +203,18 @@ groups:
 
       - alert: FailshutNoticesFailing
         expr: sum by (job) (increase(failshut_webhook_notices_total{result="failed"}[15m])) > 0
+        for: 20m
         labels: { severity: warning }
         annotations:
-          summary: Reviewers were not told of a proposal.
+          summary: The webhook keeps failing, so reviewers are told late.
           runbook_url: docs/runbook.md#failshutnoticesfailing
+
+      - alert: FailshutNoticesGivenUp
+        expr: sum by (job) (increase(failshut_webhook_notices_total{result="given_up"}[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A notice was given up on, and will never arrive.
+          runbook_url: docs/runbook.md#failshutnoticesgivenup
 
       - alert: FailshutRunsUnknown
         expr: max by (job, team) (failshut_runs_unsettled{status="outcome_unknown"}) > 0

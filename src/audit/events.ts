@@ -116,6 +116,7 @@ export interface ShadowEvent {
   readonly decision: string;
   readonly action: string;
   readonly version: string;
+  readonly activeVersion?: string | undefined;
   readonly active: Outcome;
   readonly shadow: Outcome;
   readonly rules: readonly string[];

@@ -66,10 +66,9 @@ function notesOn(explanation: Explanation): [label: string, text: string][] {
       ({ rule, roles, by, quorum, unsure }) =>
         `${rule}: ${quorum} of ${whoIsAsked({ roles, by })}${unsure ? ", because it is unsure" : ""}`,
     ),
-    Charge: charges.map(({ limit, amount, max, windowMs }) => {
-      const charged = amount > max ? "more than all" : amount;
-      return `${limit}: ${charged} of ${max} in ${formatDuration(windowMs)}`;
-    }),
+    Charge: charges.map(
+      ({ limit, amount, max, windowMs }) => `${limit}: ${amount} of ${max} in ${formatDuration(windowMs)}`,
+    ),
     "Run keeps": runFields ? [JSON.stringify(runFields)] : [],
     "Redacted by": [redactedBy.join(", ")],
     Obligation: obligations.map((obligation) => JSON.stringify(obligation)),

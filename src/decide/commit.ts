@@ -74,8 +74,7 @@ export async function commit(
     if (typeof permit === "object") return permit;
 
     const conditions = conditionsOf(gathered);
-    const writes =
-      grant !== undefined || plan.run !== undefined || plan.session !== undefined || plan.charges.length > 0;
+    const writes = grant !== undefined || takesAnything(plan);
     let confirmedAt = gathered.readAt;
     if (writes || (conditions.length > 0 && isStale(confirmedAt))) {
       const unread =
@@ -98,6 +97,10 @@ export async function commit(
   } catch (error) {
     return { ...commitFailure(error), taken };
   }
+}
+
+export function takesAnything({ run, session, charges }: Plan): boolean {
+  return run !== undefined || session !== undefined || charges.length > 0;
 }
 
 /** Whether an emergency may have been started, and acknowledged, since the store was asked. */
@@ -213,7 +216,7 @@ export function pendingReason({ original, final }: Passed): PendingApproval["rea
 const NOT_REFETCHED = failed("request", "late", { cause: "a cached fact had to be fetched again" });
 const KEPT_CHANGING = failed("commit", "late", { cause: "the state kept changing" });
 
-function notCommitted(result: Exclude<LedgerResult, { status: "committed" }>): Stop | Conflict {
+export function notCommitted(result: Exclude<LedgerResult, { status: "committed" }>): Stop | Conflict {
   switch (result.status) {
     case "conflict":
       return { kind: "conflict", key: result.key, otherwise: KEPT_CHANGING };
@@ -231,7 +234,7 @@ function notCommitted(result: Exclude<LedgerResult, { status: "committed" }>): S
   }
 }
 
-function commitFailure(error: unknown): Stop {
+export function commitFailure(error: unknown): Stop {
   if (error instanceof OutOfTime) return failed("commit", "late", { cause: error.message });
   if (error instanceof StoreError) return failed("commit", "unavailable", { cause: error.message });
   if (error instanceof RecordError) return failed("commit", "malformed", { cause: error.message });

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { CheckResult } from "../checks/index.js";
 import type { CheckValue, Explanation, LookupValue } from "../protocol/explanation.js";
 import type { Json } from "../protocol/json.js";
@@ -8,15 +9,23 @@ import {
   masked,
   notedRules,
   phaseOf,
+  type Plan,
   planOf,
   ruleValues,
   runFieldsOf,
   type SessionFacts,
   type ValidRequest,
 } from "../rules/index.js";
-import { indeterminate, type Stop, thrown } from "./answer.js";
+import { denied, indeterminate, type Stop, thrown } from "./answer.js";
 import { type AcceptedCall, cutoffOf } from "./call.js";
-import { firstUnsupported, obligationsOf, pendingReason } from "./commit.js";
+import {
+  commitFailure,
+  firstUnsupported,
+  notCommitted,
+  obligationsOf,
+  pendingReason,
+  takesAnything,
+} from "./commit.js";
 import { evaluateRules, merged, type Passed, redact, redactedForm } from "./evaluate.js";
 import { type Gathered, gatherFacts } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
@@ -27,7 +36,7 @@ type Findings = Pick<Explanation, "outcome" | "reason"> & Partial<Explanation>;
 
 const STOPPED_BY_FLOOR = "not asked, as the floor did not pass the request";
 
-/** The steps of a decision up to its commit, and no further. It only reads the store, and writes no trail. */
+/** The steps of a decision with a trial in place of its commit. It changes nothing in the store, and writes no trail. */
 export async function explain(
   parts: Parts,
   call: AcceptedCall,
@@ -47,6 +56,7 @@ export async function explain(
     reason,
     policyVersion: policy?.version,
     phase,
+    caller: { id: call.caller.id, roles: [...call.caller.roles] },
     decidedBy: [],
     rules: [],
     checks: [],
@@ -82,23 +92,80 @@ async function judge(
 ): Promise<Findings> {
   const evaluated = evaluateRules(request, gathered);
   if (evaluated.kind === "stop") return stoppedBy(evaluated);
-  if (evaluated.original.verdict.redact.length === 0) return passedOn(evaluated);
+  if (evaluated.original.verdict.redact.length === 0) return passedOn(parts, evaluated, deadline);
 
   const redacted = await redact(parts, evaluated, gathered, deadline);
   if (redacted.kind === "passed") {
     const rulesAfterRedaction = ruleValues(redacted.final.request, redacted.final.facts);
-    return { rulesAfterRedaction, ...passedOn(redacted) };
+    return { rulesAfterRedaction, ...(await passedOn(parts, redacted, deadline)) };
   }
   const form = await redactedForm(parts, evaluated.original, deadline);
   const rulesAfterRedaction = form.kind === "stop" ? undefined : ruleValues(form.request, form.facts);
   return { rulesAfterRedaction, ...stoppedBy(redacted) };
 }
 
-function stoppedBy({ reply: { outcome, reason }, detail }: Stop): Findings {
-  return { outcome, reason, decidedBy: [...(detail.rules ?? [])], cause: detail.cause };
+function stoppedBy({ reply, detail }: Stop): Findings {
+  const { outcome, reason } = reply;
+  const { run, retryAfterMs } =
+    reply.outcome === "deny" ? reply : { run: undefined, retryAfterMs: undefined };
+  return { outcome, reason, run, retryAfterMs, decidedBy: [...(detail.rules ?? [])], cause: detail.cause };
 }
 
-function passedOn(passed: Passed): Findings {
+async function passedOn(parts: Parts, passed: Passed, deadline: number): Promise<Findings> {
+  const plan = planOf(passed.original, passed.final);
+  const terms = termsOf(passed, plan);
+  const tried = await tryCommit(parts, passed, plan, deadline).catch((error: unknown) =>
+    stoppedBy(commitFailure(error)),
+  );
+  return { ...terms, ...tried };
+}
+
+/** Asks the store what a commit would meet: a duplicate, a limit, a rejection or a grant. */
+async function tryCommit({ ledger }: Parts, passed: Passed, plan: Plan, deadline: number): Promise<Findings> {
+  const { request } = passed.original;
+  const standing = plan.proposal && (await ledger.standing(plan.proposal, deadline));
+  const isHeld = standing !== undefined && standing.status !== "granted";
+  const unsupported = firstUnsupported(request, obligationsOf(passed));
+  if (unsupported && !isHeld)
+    return stoppedBy(
+      indeterminate("obligation_unsupported", { cause: `\`accepts\` does not list \`${unsupported}\`` }),
+    );
+
+  // Only an allow that takes something leaves a receipt, or minds one.
+  const minds = request.result === undefined && (standing !== undefined || takesAnything(plan));
+  const attempt = {
+    caller: request.caller.id,
+    requestId: minds ? request.sent.requestId : undefined,
+    decision: randomUUID(),
+  };
+  const result = await ledger.propose(plan, attempt, [], deadline);
+  if (result.status !== "committed") {
+    const refused = notCommitted(result);
+    return stoppedBy(refused.kind === "stop" ? refused : refused.otherwise);
+  }
+  if (standing === undefined)
+    return { outcome: "allow", reason: { code: "allowed", message: REASONS.allow.allowed } };
+  const approval = { id: standing.approval };
+  switch (standing.status) {
+    case "granted":
+      return { outcome: "allow", reason: { code: "approved", message: REASONS.allow.approved }, approval };
+    case "rejected":
+      return {
+        ...stoppedBy(
+          denied("approval_rejected", { rules: merged(passed, "rules") }, { message: standing.message }),
+        ),
+        approval,
+      };
+    case "pending":
+      return {
+        outcome: "pending_approval",
+        reason: pendingReason(passed),
+        approval: standing.opening.length === 0 ? approval : undefined,
+      };
+  }
+}
+
+function termsOf(passed: Passed, { charges }: Plan): Partial<Explanation> {
   const { original, final } = passed;
   const needs = new Map(
     [...original.verdict.approvals, ...final.verdict.approvals].map((need) => [need.rule, need]),
@@ -107,7 +174,7 @@ function passedOn(passed: Passed): Findings {
   const unsupported = firstUnsupported(original.request, obligations);
   const { sent } = original.request;
   const audience = unsupported ? undefined : audienceOf(sent);
-  const terms = {
+  return {
     decidedBy: merged(passed, "rules") ?? [],
     degraded: merged(passed, "degraded") ?? [],
     approvals: [...needs].map(([{ id, roles, quorum }, { unsure, by }]) => ({
@@ -117,9 +184,9 @@ function passedOn(passed: Passed): Findings {
       quorum,
       unsure,
     })),
-    charges: planOf(original, final).charges.map(({ limit, amount, max, windowMs }) => ({
+    charges: charges.map(({ limit, written, max, windowMs }) => ({
       limit,
-      amount: amount / 1e6,
+      amount: written,
       max: max / 1e6,
       windowMs,
     })),
@@ -128,11 +195,6 @@ function passedOn(passed: Passed): Findings {
     obligations: unsupported ? [] : obligations,
     permit: audience === undefined ? undefined : { audience, argsDigest: argsDigestOf(sent, obligations) },
   };
-  if (needs.size > 0) return { outcome: "pending_approval", reason: pendingReason(passed), ...terms };
-  if (!unsupported)
-    return { outcome: "allow", reason: { code: "allowed", message: REASONS.allow.allowed }, ...terms };
-  const cause = `\`accepts\` does not list \`${unsupported}\``;
-  return { ...terms, ...stoppedBy(indeterminate("obligation_unsupported", { cause })) };
 }
 
 function describeFacts(

@@ -195,16 +195,22 @@ export const FAILURES = {
     },
   },
   observers: {
-    throws: { unaffected: "Metrics, logs, the recorder and the webhook hear of a decision once it is made." },
+    throws: {
+      unaffected:
+        "Metrics, logs and the recorder hear of a decision once it is made, and notices are sent after that.",
+    },
     late: { unaffected: "Nothing waits for the webhook." },
-    malformed: { unaffected: "The webhook's answer is not read." },
-    unavailable: { unaffected: "A notice that cannot be sent is logged, counted and dropped." },
+    malformed: { unaffected: "Only the status of the webhook's answer is read." },
+    unavailable: { unaffected: "A notice that cannot be sent is logged, counted and tried again." },
   },
   shadow: {
     throws: { unaffected: "The comparison is dropped and counted." },
     late: { unaffected: "It runs after the reply. What does not fit its queue is dropped and counted." },
     malformed: { unaffected: "A shadow bundle that does not load is logged and counted, and not compared." },
-    unavailable: { impossible: "It reads only the facts that were already gathered." },
+    unavailable: {
+      unaffected:
+        "If the store cannot give a fact that only the shadow reads, the comparison is dropped and counted.",
+    },
   },
 } as const satisfies Record<FailureLayer, Row>;
 

@@ -25,6 +25,7 @@ import {
   ApprovalRecords,
   EmergencyRecords,
   Ledger,
+  type Notices,
   Receipts,
   type Roster,
   RunRecords,
@@ -37,6 +38,7 @@ export interface EngineParts extends Pick<
   readonly journal: Journal;
   readonly roster: Roster;
   readonly team?: string;
+  readonly notices?: Notices;
   readonly signer?: Parts["signer"];
   readonly recorder?: Parts["recorder"];
 }
@@ -62,12 +64,13 @@ export class Engine {
     team = DEFAULT_TEAM,
     signer,
     recorder,
+    notices,
   }: EngineParts) {
     const receipts = new Receipts(store);
-    this.approvals = new Approvals(new ApprovalRecords(store, roster), journal);
+    this.approvals = new Approvals(new ApprovalRecords(store, roster, notices), journal);
     this.runs = new Runs(new RunRecords(store), receipts, journal);
-    this.emergencies = new Emergencies(new EmergencyRecords(store), catalog, journal);
-    this.shadow = new Shadow(journal, clock);
+    this.emergencies = new Emergencies(new EmergencyRecords(store, notices), catalog, journal);
+    this.shadow = new Shadow({ journal, clock, store, checker });
     this.shedding = new Shedding({ catalog, journal });
     this.parts = {
       team,
@@ -80,7 +83,7 @@ export class Engine {
       store,
       clock,
       journal,
-      ledger: new Ledger(store, roster),
+      ledger: new Ledger(store, roster, notices),
       releases: new Releases(receipts, journal),
       queues: new Queues(),
       shadow: this.shadow,

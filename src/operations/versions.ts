@@ -78,7 +78,7 @@ export class Versions {
       ...viewOf(release),
       replicas: await this.catalog.reporter.list(release.active, operationDeadline()),
       versions,
-      shadowDifferences: this.shadowReport.of(release.shadow),
+      shadowDifferences: await this.shadowReport.of(release.active, release.shadow, operationDeadline()),
     };
   }
 

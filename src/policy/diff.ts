@@ -2,11 +2,8 @@ import { canonicalJson } from "../protocol/digest.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import { printable, quoted } from "../protocol/printable.js";
 import type { BundleContent } from "./content.js";
-import { series, someOf } from "./wording.js";
+import { series } from "./wording.js";
 
-const LONGEST_SHOWN = 200;
-/** How much of two long values' common start is kept before the first difference. */
-const LEAD_IN = 40;
 /** Lists in which the order means nothing, wherever the format or a schema has them. */
 const UNORDERED = new Set([
   "actions",
@@ -72,19 +69,13 @@ function sectionChanges(noun: string, before: Entries, after: Entries): string[]
   });
 }
 
-/** A whole definition in brief, with what it does first. */
+/** A whole definition, with what it does first. */
 function outline(definition: JsonObject): string {
-  const { effect, kind, actions, when, args, description: _forPeople, ...settings } = definition;
-  const properties = isJsonObject(args) && isJsonObject(args.properties) ? Object.keys(args.properties) : [];
+  const { effect, kind, actions, when, ...settings } = definition;
   const gist = [
     (effect ?? kind) !== undefined && show(effect ?? kind),
-    Array.isArray(actions) &&
-      `on ${series(
-        actions.map((action) => show(action)),
-        "and",
-      )}`,
+    Array.isArray(actions) && `on ${series(actions.map(show), "and")}`,
     when !== undefined && `when ${show(when)}`,
-    properties.length > 0 && `takes ${someOf(properties)}`,
   ];
   const details = Object.entries(settings).map(([key, value]) => `${quoted(key)} is ${show(value)}`);
   return [gist.filter(Boolean).join(" "), ...details].filter(Boolean).join("; ");
@@ -115,9 +106,7 @@ function describe(was: Json | undefined, is: Json | undefined, isUnordered: bool
   // `1` and `"1"` would look alike.
   const [from, to] =
     typeof was === typeof is ? [textOf(was), textOf(is)] : [canonicalJson(was), canonicalJson(is)];
-  const start =
-    Math.max(from.length, to.length) > LONGEST_SHOWN ? Math.max(0, commonLength(from, to) - LEAD_IN) : 0;
-  return `changed from ${excerpt(from, start)} to ${excerpt(to, start)}`;
+  return `changed from ${show(from)} to ${show(to)}`;
 }
 
 function missingFrom(list: readonly Json[], items: readonly Json[]): Json[] {
@@ -125,32 +114,15 @@ function missingFrom(list: readonly Json[], items: readonly Json[]): Json[] {
   return items.filter((item) => !present.has(canonicalJson(item)));
 }
 
-const MOST_LISTED = 20;
-
 function tell(verb: string, items: readonly Json[]): string[] {
-  if (items.length === 0) return [];
-  const shown = items.slice(0, MOST_LISTED).map((item) => show(item));
-  return [
-    `${verb} ${series(items.length > MOST_LISTED ? [...shown, `${items.length - MOST_LISTED} more`] : shown, "and")}`,
-  ];
+  return items.length === 0 ? [] : [`${verb} ${series(items.map(show), "and")}`];
 }
 
-function commonLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
+/** Never cut, because the part that matters may be any. */
 function show(value: Json | undefined): string {
-  return excerpt(textOf(value), 0);
+  return `\`${printable(textOf(value).replaceAll("\n", "\\n"))}\``;
 }
 
 function textOf(value: Json | undefined): string {
   return typeof value === "string" && value !== "" ? value : canonicalJson(value);
-}
-
-function excerpt(text: string, start: number): string {
-  const end = start + LONGEST_SHOWN;
-  const part = text.slice(start, end).replaceAll("\n", "\\n");
-  return `\`${start > 0 ? "…" : ""}${printable(part)}${end < text.length ? "…" : ""}\``;
 }

@@ -45,3 +45,14 @@ export function isTeamName(name: string): boolean {
 
 /** In `accepts`: the tool has defaults of its own, so `replace_args` need hold only those that the policy reads. */
 export const OMIT_UNREAD_DEFAULTS = "omit_unread_defaults";
+
+/** A webhook always gets the first. */
+export const NOTICE_TYPES = [
+  "approval.requested",
+  "approval.approved",
+  "approval.rejected",
+  "approval.expired",
+  "run.unknown",
+  "emergency.started",
+] as const;
+export type NoticeType = (typeof NOTICE_TYPES)[number];

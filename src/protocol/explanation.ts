@@ -1,4 +1,5 @@
 import { type Static, type TArray, type TString, Type } from "@sinclair/typebox";
+import { RUN_STATUSES } from "./constants.js";
 import { Obligation } from "./decision.js";
 import type { JsonObject } from "./json.js";
 import { DecisionRequest } from "./request.js";
@@ -72,6 +73,25 @@ export const Explanation = Type.Object({
   reason: Type.Object({ code: Type.String(), message: Type.String() }),
   policyVersion: Type.Optional(Type.String()),
   phase: OneOf(["request", "result"]),
+  caller: Type.Optional(
+    Type.Object(
+      { id: Type.String(), roles: Type.Array(Type.String()) },
+      {
+        description:
+          "The credential that it was judged as. Grants and rejections hold for one credential only.",
+      },
+    ),
+  ),
+  approval: Type.Optional(
+    Type.Object({ id: Type.String() }, { description: "The open proposal, grant or rejection that it met." }),
+  ),
+  run: Type.Optional(
+    Type.Object(
+      { id: Type.String(), status: OneOf(RUN_STATUSES) },
+      { description: "The run that makes it a duplicate." },
+    ),
+  ),
+  retryAfterMs: Type.Optional(Type.Integer({ description: "When asking again could help." })),
   decidedBy: Names("The rules that led to the outcome."),
   cause: Type.Optional(
     Type.String({ description: "The constraint that an argument broke, or why there is no decision." }),
@@ -110,7 +130,7 @@ export const Explanation = Type.Object({
       quorum: Type.Integer(),
       unsure: Type.Boolean({ description: "The condition was unknown, and the rule asks when unsure." }),
     }),
-    { description: "What reviewers must grant. Grants and rejections are not looked up." },
+    { description: "What reviewers must grant." },
   ),
   charges: Type.Array(
     Type.Object({
@@ -119,7 +139,7 @@ export const Explanation = Type.Object({
       max: Type.Number(),
       windowMs: Type.Integer(),
     }),
-    { description: "What an allow would be charged. The room left in a window is not looked up." },
+    { description: "What an allow would be charged." },
   ),
   runFields: Type.Optional(
     Type.Unsafe<JsonObject>({ ...AnyObject, description: "What a run would keep of the arguments." }),

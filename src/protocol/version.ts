@@ -79,13 +79,15 @@ export const VersionList = Type.Object({
   source: Source,
   policyVersion: Type.Optional(Type.String({ description: "What this replica enforces, floor included." })),
   versions: Type.Array(Version),
-  shadowDifferences: Type.Array(ShadowDifference, { description: "As seen by this replica." }),
+  shadowDifferences: Type.Array(ShadowDifference, {
+    description: "Between this shadow and this active version, on all replicas, up to a second ago.",
+  }),
 });
 export type VersionList = Static<typeof VersionList>;
 
 export const VersionDiff = Type.Object({
   from: Type.String(),
   to: Type.String(),
-  changes: Type.Array(Type.String()),
+  changes: Type.Array(Type.String(), { description: "Each is one line, and is never cut." }),
 });
 export type VersionDiff = Static<typeof VersionDiff>;

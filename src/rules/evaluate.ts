@@ -196,6 +196,7 @@ class Restrictions {
       // Anything past the max is refused alike, and this keeps it a safe integer.
       amount: Math.min(toMillionths(amount), max + 1),
       max,
+      written: Math.min(amount, Number.MAX_VALUE),
     });
   }
 

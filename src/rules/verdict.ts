@@ -59,6 +59,8 @@ export interface Charge {
   readonly windowMs: number;
   readonly amount: number;
   readonly max: number;
+  /** The amount as the limit gave it, to show to people. */
+  readonly written: number;
 }
 
 /** What the rules alone say, before grants, limits and runs are looked at. */

@@ -1,9 +1,10 @@
 import ipaddr from "ipaddr.js";
 import type { CatalogSettings } from "../engine/open-catalog.js";
 import type { ResourceSettings } from "../engine/resources.js";
+import type { WebhookSettings } from "./webhook.js";
 
 /** What `failshut serve` is told, by flag or by variable. */
-export interface Settings extends CatalogSettings, ResourceSettings {
+export interface Settings extends CatalogSettings, ResourceSettings, WebhookSettings {
   readonly teams?: string;
   readonly host: string;
   readonly port: number;
@@ -15,7 +16,6 @@ export interface Settings extends CatalogSettings, ResourceSettings {
 
   readonly ephemeral?: boolean;
   readonly audit: string;
-  readonly approvalWebhook?: string;
   readonly approvalWebhookSecret?: string;
 }
 
@@ -35,6 +35,8 @@ export function conflictIn(settings: Settings): string | undefined {
   if ((oidcIssuer === undefined) !== (oidcAudience === undefined)) {
     return "Give both --oidc-issuer and --oidc-audience, or neither.";
   }
+  if (settings.approvalWebhookEvents !== undefined && settings.approvalWebhook === undefined)
+    return "--approval-webhook-events needs --approval-webhook. A team has its own, in the teams file.";
   return undefined;
 }
 

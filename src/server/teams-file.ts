@@ -3,13 +3,14 @@ import { dirname, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Keys, Named } from "../policy/format.js";
 import { formatDiagnostic, isError, readDocuments } from "../policy/index.js";
-import { DEFAULT_TEAM, isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
+import { DEFAULT_TEAM, isTeamName, NOTICE_TYPES, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { quoted } from "../protocol/printable.js";
+import { OneOf } from "../protocol/schema.js";
+import type { WebhookSettings } from "./webhook.js";
 
-export interface TeamSettings {
+export interface TeamSettings extends WebhookSettings {
   /** A folder, or `store`. */
   readonly policies: string;
-  readonly approvalWebhook?: string | undefined;
 }
 
 const MAX_TEAMS = 1000;
@@ -18,6 +19,7 @@ const MOST_PROBLEMS_SHOWN = 20;
 const Team = Keys("a team", {
   policies: Type.String({ minLength: 1 }),
   approvalWebhook: Type.Optional(Type.String()),
+  approvalWebhookEvents: Type.Optional(Type.Array(OneOf(NOTICE_TYPES))),
 });
 const TeamsFile = Keys("a teams file", { teams: Named(Team) });
 
@@ -28,7 +30,8 @@ export async function parseTeams(text: string, path: string): Promise<Map<string
   another?.site.error("the file has several YAML documents", "put every team under one `teams`");
 
   const teams = new Map<string, TeamSettings>();
-  for (const [name, { policies, approvalWebhook }] of Object.entries(document?.value.teams ?? {})) {
+  for (const [name, team] of Object.entries(document?.value.teams ?? {})) {
+    const { policies, approvalWebhook } = team;
     const site = (document as NonNullable<typeof document>).site.at("teams").at(name);
     const folder = policies === "store" ? undefined : resolve(dirname(path), policies);
     if (name === DEFAULT_TEAM)
@@ -43,7 +46,9 @@ export async function parseTeams(text: string, path: string): Promise<Map<string
         );
     if (approvalWebhook !== undefined && !/^https?:$/.test(URL.parse(approvalWebhook)?.protocol ?? ""))
       site.at("approvalWebhook").error("this is not a URL that starts with http:// or https://");
-    if (teams.set(name, { policies: folder ?? policies, approvalWebhook }).size === MAX_TEAMS + 1)
+    if (team.approvalWebhookEvents !== undefined && approvalWebhook === undefined)
+      site.at("approvalWebhookEvents").key.error("the team has no `approvalWebhook` to send these to");
+    if (teams.set(name, { ...team, policies: folder ?? policies }).size === MAX_TEAMS + 1)
       site.key.error(`there are more than ${MAX_TEAMS} teams`);
   }
 

@@ -126,16 +126,20 @@ export class Teams {
     const roster = rosterOf(directory, memberOf);
 
     const webhook = new ApprovalWebhook({
-      url: first.approvalWebhook,
+      store,
       secret: settings.approvalWebhookSecret,
-      link: (approval) => `${baseUrl()}${isHome ? "" : `/teams/${name}`}/console#/approvals/${approval}`,
-      onSent(cause) {
-        metrics.noticeSent(cause === undefined);
-        if (cause !== undefined) log.warn({ cause }, "An approval notice was not delivered.");
+      team: label,
+      consoleUrl: () => `${baseUrl()}${isHome ? "" : `/teams/${name}`}/console`,
+      onTried(result, count, cause) {
+        metrics.noticesTried(result, count);
+        if (result === "failed")
+          log.warn({ cause, count }, "Notices were not delivered, and will be sent again.");
+        if (result === "given_up") log.error({ cause, count }, "Notices were given up on.");
       },
+      onFault,
     });
     const counted = metrics.countFor(label);
-    const shadowReport = new ShadowReport();
+    const shadowReport = new ShadowReport(store);
     let catalog: Catalog | undefined;
     const observe: Observer = (event) => {
       if (event.event !== "policy" || event.change !== "loaded") return;
@@ -163,6 +167,7 @@ export class Teams {
       },
     ));
     counted.follow(opened.policies.active);
+    webhook.follow(first);
 
     const engine = new Engine({
       ...resources,
@@ -172,6 +177,7 @@ export class Teams {
       journal,
       roster,
       clock: Date.now,
+      notices: webhook.notices,
     });
     const services: Services = {
       team: name,
@@ -205,12 +211,12 @@ export class Teams {
       catalog: opened,
       store,
       roster,
-      follow({ policies, approvalWebhook }) {
-        opened.moveTo(policies);
-        webhook.url = approvalWebhook;
+      follow(latest) {
+        opened.moveTo(latest.policies);
+        webhook.follow(latest);
       },
       async close() {
-        await Promise.all([opened.close(), engine.close(), webhook.close()]);
+        await Promise.all([opened.close(), engine.close(), webhook.close(), shadowReport.close()]);
         counted.follow(undefined);
       },
     };

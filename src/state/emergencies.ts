@@ -3,6 +3,8 @@ import { type Static, Type } from "@sinclair/typebox";
 import { fingerprint } from "../protocol/digest.js";
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
+import { timestamp } from "../protocol/timestamp.js";
+import { Notices } from "./notices/record.js";
 import { type Held, RecordKind } from "./record-kind.js";
 import { revise } from "./revise.js";
 import type { Operation, Store, StoredRecord } from "./store/store.js";
@@ -56,9 +58,11 @@ export interface EmergencyOrder {
 /** Emergencies in force. Each is one record, which expires when the emergency does. */
 export class EmergencyRecords {
   private readonly store: Store;
+  private readonly notices: Notices;
 
-  constructor(store: Store) {
+  constructor(store: Store, notices = new Notices()) {
     this.store = store;
+    this.notices = notices;
   }
 
   async read(names: readonly string[], deadline: number): Promise<(ActiveEmergency | undefined)[]> {
@@ -112,7 +116,13 @@ export class EmergencyRecords {
       await beforeCommit(start);
       const record = { ...active, name, starts: [...active.starts] };
       const put = EMERGENCY.put(fingerprint(name), record, { previous, keepMs: active.endsAt - now });
-      return { answer: active, commit: { operations: [put], evenIfFull: true } };
+      const notice = this.notices.add("emergency.started", {
+        name,
+        by,
+        reason,
+        endsAt: timestamp(active.endsAt),
+      });
+      return { answer: active, commit: { operations: [put, ...notice], evenIfFull: true } };
     });
     await outlastReadings();
     return started;

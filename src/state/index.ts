@@ -20,3 +20,6 @@ export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js
 export type { Roster } from "./approvals/status.js";
 export { Holds } from "./holds.js";
 export { recoverSessions, unknownSessions } from "./sessions.js";
+export { ShadowCounts } from "./shadow-counts.js";
+export { type DueNotice, NoticeQueue } from "./notices/queue.js";
+export { Notices } from "./notices/record.js";

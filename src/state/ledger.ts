@@ -5,6 +5,8 @@ import { dropCancelled } from "./approvals/approvals.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { type Grant, type Pending, type Rejected, standingOf } from "./approvals/standing.js";
 import type { Roster } from "./approvals/status.js";
+import { ofRun } from "./notices/causes.js";
+import { Notices } from "./notices/record.js";
 import { type Attempt, issueReceipt, RECEIPT, receiptId } from "./receipts.js";
 import type { Conditions } from "./record-kind.js";
 import { LOCK, openRun, RUN, statusOfRun } from "./runs/record.js";
@@ -32,22 +34,21 @@ export type LedgerResult =
 export class Ledger {
   private readonly store: Store;
   private readonly roster: Roster;
+  private readonly notices: Notices;
   private makingRoom: Promise<boolean> | undefined;
 
-  constructor(store: Store, roster: Roster) {
+  constructor(store: Store, roster: Roster, notices = new Notices()) {
     this.store = store;
     this.roster = roster;
+    this.notices = notices;
   }
 
   async standing(proposal: Proposal, deadline: number): Promise<Grant | Pending | Rejected> {
     const snapshot = await this.store.read([APPROVAL.key(slotOf(proposal.scope))], deadline);
-    return standingOf(
-      proposal,
-      APPROVAL.open(snapshot.records[0]),
-      snapshot,
-      this.roster,
-      this.store.retention,
-    );
+    return standingOf(proposal, APPROVAL.open(snapshot.records[0]), snapshot, this.roster, {
+      retention: this.store.retention,
+      notices: this.notices,
+    });
   }
 
   /** Opens a proposal, unless the request is a duplicate or over a limit, and so not worth a reviewer's time. */
@@ -94,6 +95,7 @@ export class Ledger {
       issueReceipt(attempt, receipt, run?.timeoutMs, this.store.retention),
       ...unchanged(conditions),
       ...(added ? [added.put] : []),
+      ...(run ? ofRun(this.notices, run, attempt.decision, run.timeoutMs) : []),
       ...(grant ? [grant.use] : []),
       ...charges.map((charge) => chargeOperation(charge, false)),
     ];

@@ -5,6 +5,8 @@ import { Refusal } from "../protocol/refusal.js";
 import { OneOf } from "../protocol/schema.js";
 import { APPROVAL, slotOf } from "./approvals/record.js";
 import { returnUse } from "./approvals/standing.js";
+import { ofReport } from "./notices/causes.js";
+import { NOTICE } from "./notices/record.js";
 import { type Held, RecordKind } from "./record-kind.js";
 import type { Retention } from "./retention.js";
 import { revise, type Revision } from "./revise.js";
@@ -135,7 +137,7 @@ export class Receipts {
   }
 
   private async readTaken(
-    { run, grant, counted, labelled }: Receipt,
+    { decision, run, grant, counted, labelled }: Receipt,
     status: ReportedStatus,
     deadline: number,
   ): Promise<{ moment: Moment; recordAt: Lookup }> {
@@ -144,6 +146,7 @@ export class Receipts {
     const keys = [
       run && RUN.key(run.id),
       lockId && LOCK.key(lockId),
+      run && decision && NOTICE.key(decision),
       ...(status === "not_started"
         ? [grant && APPROVAL.key(slotOf(grant.approval)), session && SESSION.key(session)]
         : []),
@@ -172,9 +175,12 @@ function reportToRun(
 ): Operation[] {
   const lockId = lockIdOf(run.value);
   const lock = lockId === undefined ? undefined : LOCK.open(recordAt(LOCK.key(lockId)));
-  return status === "not_started"
-    ? eraseRun(run, lock)
-    : settleRun(run, lock, { status, at: now }, retention);
+  return [
+    ...(status === "not_started"
+      ? eraseRun(run, lock)
+      : settleRun(run, lock, { status, at: now }, retention)),
+    ...ofReport(recordAt(NOTICE.key(run.value.decision)), run, status, now),
+  ];
 }
 
 function giveBack(

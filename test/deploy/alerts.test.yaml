@@ -336,14 +336,24 @@ tests:
         values: 0x9 60+60x29 1800x30
       - series: failshut_webhook_notices_total{job="failshut",instance="a",result="delivered"}
         values: 0+60x70
+      - series: failshut_webhook_notices_total{job="failshut",instance="a",result="given_up"}
+        values: 0x39 1x30
     alert_rule_test:
-      - { alertname: FailshutNoticesFailing, eval_time: 9m }
+      - { alertname: FailshutNoticesGivenUp, eval_time: 35m }
+      - alertname: FailshutNoticesGivenUp
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: failshut }
+            exp_annotations:
+              summary: A notice was given up on, and will never arrive.
+              runbook_url: docs/runbook.md#failshutnoticesgivenup
+      - { alertname: FailshutNoticesFailing, eval_time: 25m }
       - alertname: FailshutNoticesFailing
         eval_time: 35m
         exp_alerts:
           - exp_labels: { severity: warning, job: failshut }
             exp_annotations:
-              summary: Reviewers were not told of a proposal.
+              summary: The webhook keeps failing, so reviewers are told late.
               runbook_url: docs/runbook.md#failshutnoticesfailing
       - { alertname: FailshutNoticesFailing, eval_time: 60m }
 

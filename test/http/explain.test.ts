@@ -54,7 +54,11 @@ test("a server without credentials still asks for the admin token, and explains 
 test("it agrees with a decision, and neither commits nor records anything", async () => {
   let commit;
   // A replica also notes what it enforces, whenever it likes.
-  const decisionCommits = () => commit.mock.calls.filter(([{ evenIfFull }]) => !evenIfFull);
+  const decisionCommits = () =>
+    commit.mock.calls.filter(
+      ([{ evenIfFull, operations }]) =>
+        !evenIfFull && operations.some(({ op, dryRun }) => op !== "expect" && !dryRun),
+    );
   const service = await start({
     adapt: (resources) => ((commit = vi.spyOn(resources.store, "commit")), resources),
   });
@@ -108,6 +112,48 @@ test("it gives the terms of an approval and the charges", async () => {
   expect(await explain(ask("pay", { amount: 100.5 }))).toMatchObject({
     approvals: [{ rule: "large", roles: ["finance"], quorum: 2, unsure: false }],
     charges: [{ limit: "daily", amount: 100.5, max: 1000, windowMs: 86_400_000 }],
+  });
+});
+
+test("it tells what the store would say: a limit, a duplicate, a rejection or a grant", async () => {
+  const policy = `
+failshut: 1
+actions: {pay: {args: {type: object}}, wire: {args: {type: object}}}
+rules: [{id: all, effect: allow, actions: ["*"]}, {id: review, effect: require_approval, actions: [wire]}]
+limits: [{id: daily, actions: [pay], amount: args.amount, max: 10, window: 1h}]
+`;
+  const { explain, decide, vote } = await start({ policy });
+  await decide(ask("pay", { amount: 6 }, { runKey: "k" }));
+  const [granted, rejected, open] = [1, 2, 3].map((to) => ask("wire", { to }));
+  await vote("approve", (await decide(granted)).approval.id);
+  await vote("reject", (await decide(rejected)).approval.id);
+  await decide(open);
+
+  const codes: string[] = [];
+  for (const request of [
+    ask("pay", { amount: 5 }),
+    ask("pay", { amount: 1 }, { runKey: "k" }),
+    granted!,
+    rejected!,
+    open!,
+  ]) {
+    const explanation = await explain(request);
+    const { outcome, reason, run, approval } = await decide(request);
+    expect(explanation).toMatchObject({ outcome, reason, caller: { id: "local" } });
+    expect(explanation.run).toEqual(run);
+    if (approval) expect(explanation.approval).toEqual({ id: approval.id });
+    codes.push(reason.code);
+  }
+  expect(codes).toEqual([
+    "limit_exceeded",
+    "duplicate",
+    "approved",
+    "approval_rejected",
+    "approval_required",
+  ]);
+  expect(await explain(ask("pay", { amount: 500 }))).toMatchObject({
+    decidedBy: ["daily"],
+    charges: [{ amount: 500, max: 10 }],
   });
 });
 

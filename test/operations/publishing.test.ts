@@ -174,6 +174,54 @@ test("a shadow changes nothing, and where it differs is counted and audited", as
   ]);
 });
 
+test("a shadow reads the emergencies, sessions and checks that only it needs", async () => {
+  const service = await startService({ policies: "store" });
+  const base = `failshut: 1
+actions: {read: {labels: [seen]}, write: {args: {type: object}}}
+emergencies: {freeze: {roles: [admin], actions: ["*"], maxDuration: 1h}}
+checks: {mail: {kind: pii}}
+rules:
+  - {id: all, effect: allow, actions: ["*"]}
+`;
+  await publish(service, base, "activate");
+  const when = 'emergency("freeze") || "seen" in session.labels || checks.mail.found';
+  await publish(service, `${base}  - {id: new, effect: deny, actions: [write], when: '${when}'}`, "shadow");
+  const counted = (result: string) => async () =>
+    new RegExp(`shadow_comparisons_total{result="${result}"} (\\d+)`).exec(
+      (await service.get("/metrics")).text,
+    )?.[1];
+
+  await service.decide(ask("write", {}, { session: "clean" }));
+  await service.decide(ask("read", {}, { session: "s" }));
+  await service.decide(ask("write", {}, { session: "s" }));
+  await service.decide(ask("write", { to: "jo@acme.example" }, { session: "clean" }));
+  await expect.poll(counted("different")).toBe("2");
+  await service.post("/emergencies/freeze/start", { reason: "drill" }, admin);
+  await service.decide(ask("write", {}, { session: "clean" }));
+  await expect
+    .poll(async () => (await service.get("/policies", admin)).json.shadowDifferences)
+    .toMatchObject([{ action: "write", active: "allow", shadow: "deny", count: 3 }]);
+  expect(await counted("same")()).toBe("2");
+});
+
+describe.skipIf(!hasRedis)("with two replicas", () => {
+  const namespace = suiteRedis();
+  test("a shadow's differences are those of both, and of the version that is active now", async () => {
+    const shared = { ...namespace(), policies: "store" };
+    const one = await startService(shared);
+    await publish(one, allowing("read"), "activate");
+    await publish(one, allowing("read, write"), "shadow");
+    const two = await startService(shared);
+    for (const service of [one, two, two]) await write(service);
+    const differences = async () => (await one.get("/policies", admin)).json.shadowDifferences;
+    await expect.poll(differences, { timeout: 10_000 }).toMatchObject([{ count: 3 }]);
+    await two.server.close();
+    expect(await differences()).toMatchObject([{ count: 3 }]);
+    await publish(one, allowing("write"), "activate");
+    expect(await differences()).toEqual([]);
+  });
+});
+
 test("a replica that has stopped reporting is silent, and holds up no change", async () => {
   const service = await startWithClock({ policies: "store" });
   await new ReplicaRecords(service.store).put({ id: "killed", source: "store" }, performance.now() + 5000);

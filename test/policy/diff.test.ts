@@ -29,7 +29,7 @@ describe("describing the changes between two bundles", () => {
     };
     const added = [
       "Action `ping` was added.",
-      "Action `refund` was added: takes `amount`; `consequence` is `reversible`.",
+      'Action `refund` was added: `consequence` is `reversible`; `args` is `{"properties":{"amount":{}}}`.',
       "Rule `large-refunds` was added: `require_approval` on `refund` when `args.amount > 100`.",
       "Limit `daily` was added: on `refund` and `ping`; `max` is `5`; `window` is `24h`.",
       "Check `keys` was added: `secrets`.",
@@ -59,14 +59,15 @@ describe("describing the changes between two bundles", () => {
     ]);
   });
 
-  it("shows a change of type, and a change far into a long value", () => {
+  it("shows a change of type, and all of a long value", () => {
     expect(changes({ data: { n: 1 } }, { data: { n: "1" } })).toEqual([
       'Data `n` changed from `1` to `"1"`.',
     ]);
-    const start = "true && ".repeat(500);
-    const [line] = ruleChanges({ when: `${start}x > 1` }, { when: `${start}x > 2` });
-    expect(line).toMatch(/from `….*x > 1` to `….*x > 2`\.$/);
-    expect(line.length).toBeLessThan(200);
+    const when = `a > 1 && ${"true && ".repeat(500)}b || subject.id != ""`;
+    expect(ruleChanges({}, { when })[0]).toContain(when);
+    expect(changes({}, { rules: [{ ...rule, when }] })[0]).toContain(when);
+    const hosts = Array.from({ length: 50 }, (_, index) => `host-${index}`);
+    expect(changes({ data: { hosts: [] } }, { data: { hosts } })[0]).toContain("`host-49`");
   });
 
   it("treats `constructor` and `__proto__` as names", () => {

@@ -289,6 +289,7 @@ describe("the teams file", () => {
     ["teams:\n  __proto__: {policies: store}", /__proto__/],
     ["teams:\n  default: {policies: store}", /--policies/],
     ["teams:\n  a: {policies: ./none}", /there is no folder/],
+    ["teams:\n  a: {policies: store, approvalWebhookEvents: [run.unknown]}", /no `approvalWebhook`/],
     ["teams:\n  a: {policies: store, approvalWebhook: hooks.example/secret}", /^(?![^]*secret)[^]*not a URL/],
   ])("%j is refused with the cause", async (text, cause) => {
     await expect(parseTeams(text, join(scratchFolder(), "teams.yaml"))).rejects.toThrow(cause);

@@ -234,7 +234,7 @@ function printVersions({ source, active, shadow, versions, shadowDifferences }: 
   });
   printTable([["VERSION", "IN USE", "PUBLISHED", "BY", "RULES", "COMMENT"], ...rows]);
   if (shadowDifferences.length === 0) return;
-  console.log("\nWhere the shadow has differed, on this replica:");
+  console.log("\nWhere the shadow has differed:");
   printTable([
     ["ACTION", "ACTIVE", "SHADOW", "TIMES", "LAST DECISION"],
     ...shadowDifferences.map((seen) => [

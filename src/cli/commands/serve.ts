@@ -1,5 +1,5 @@
-import type { Command, Option } from "commander";
-import { DEFAULT_PORT } from "../../protocol/constants.js";
+import { type Command, InvalidArgumentError, type Option } from "commander";
+import { DEFAULT_PORT, NOTICE_TYPES } from "../../protocol/constants.js";
 import { formatDuration } from "../../protocol/duration.js";
 import { DEFAULT_BOUNDS } from "../../recording/files.js";
 import type { Settings } from "../../server/settings.js";
@@ -13,6 +13,12 @@ function keep(name: keyof Retention, flag: string, what: string): Option {
   return setting(`${flag} <duration>`, `how long to keep ${what}`)
     .argParser(duration)
     .default(preset, formatDuration(preset));
+}
+
+function noticeTypes(text: string, earlier: string[] = []): string[] {
+  const types = commaList(text);
+  if (types.every((type) => NOTICE_TYPES.some((known) => known === type))) return [...earlier, ...types];
+  throw new InvalidArgumentError(`It must list some of ${NOTICE_TYPES.join(", ")}.`);
 }
 
 function optionGroups(): Record<string, Option[]> {
@@ -90,6 +96,10 @@ function optionGroups(): Record<string, Option[]> {
         wholeNumber(1, 1_000_000),
       ),
       setting("--approval-webhook <url>", "post a signed notice of each new proposal").argParser(httpUrl),
+      setting(
+        "--approval-webhook-events <types>",
+        `also post these: ${NOTICE_TYPES.slice(1).join(", ")}`,
+      ).argParser(noticeTypes),
     ],
     Recording: [
       setting("--record <dir>", "keep each request and its facts, secrets masked, for `failshut replay`"),

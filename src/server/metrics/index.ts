@@ -1,5 +1,6 @@
 import { Registry } from "prom-client";
 import type { Services } from "../../http/services.js";
+import { NOTICE_RESULTS, type NoticeResult } from "../webhook.js";
 import { countEvents } from "./events.js";
 import { type Watched, watchReplica, watchStore } from "./gauges.js";
 import { counter, each, gauge, ofTeam, type Sample } from "./instruments.js";
@@ -22,8 +23,8 @@ export class Metrics {
   private readonly notices = counter(
     this.registry,
     "webhook_notices_total",
-    "Approval notices, by whether they were delivered.",
-    each("result", ["delivered", "failed"]),
+    "Tries to send a notice, by how they went.",
+    each("result", NOTICE_RESULTS),
   );
   private readonly stale = new Map<Source, boolean>();
 
@@ -57,7 +58,7 @@ export class Metrics {
     if (!ok) this.reloadFailures.inc({ source });
   }
 
-  noticeSent(delivered: boolean): void {
-    this.notices.inc({ result: delivered ? "delivered" : "failed" });
+  noticesTried(result: NoticeResult, count: number): void {
+    this.notices.inc({ result }, count);
   }
 }

@@ -2,6 +2,8 @@ import type { Approval, ApprovalFilter } from "../../protocol/approval.js";
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { Refusal } from "../../protocol/refusal.js";
 import { type Count, isFound, isSearch, list, type Listing, type Paging } from "../listing.js";
+import { ofVote } from "../notices/causes.js";
+import { Notices } from "../notices/record.js";
 import type { Held } from "../record-kind.js";
 import { revise } from "../revise.js";
 import type { Commit, ListRange, Moment, Store } from "../store/store.js";
@@ -36,10 +38,12 @@ export function noSuchApproval(): Refusal {
 export class ApprovalRecords {
   private readonly store: Store;
   private readonly roster: Roster;
+  private readonly notices: Notices;
 
-  constructor(store: Store, roster: Roster) {
+  constructor(store: Store, roster: Roster, notices = new Notices()) {
     this.store = store;
     this.roster = roster;
+    this.notices = notices;
   }
 
   /** `conditions` writes nothing, and commits only while the approval is as it is now. */
@@ -133,7 +137,10 @@ export class ApprovalRecords {
       return {
         answer: voted,
         commit: {
-          operations: [putApproval(record, held, moment.now, this.store.retention)],
+          operations: [
+            putApproval(record, held, moment.now, this.store.retention),
+            ...ofVote(this.notices, held.value, record, moment.now),
+          ],
           stamp: moment.stamp,
           evenIfFull: ballot.vote !== "approve",
         },

@@ -1,6 +1,8 @@
 import type { ApprovalStatus } from "../../protocol/constants.js";
 import { timestamp } from "../../protocol/timestamp.js";
 import type { Proposal } from "../../rules/index.js";
+import { ofProposal } from "../notices/causes.js";
+import type { Notices } from "../notices/record.js";
 import { type Held, RecordError } from "../record-kind.js";
 import type { Retention } from "../retention.js";
 import type { Moment, Operation } from "../store/store.js";
@@ -31,20 +33,25 @@ export interface Rejected {
   readonly message: string | undefined;
 }
 
+interface Writing {
+  readonly retention: Retention;
+  readonly notices: Notices;
+}
+
 /** Where a request stands, given the newest approval in its scope. */
 export function standingOf(
   proposal: Proposal,
   held: Held<ApprovalRecord> | undefined,
   moment: Moment,
   roster: Roster,
-  retention: Retention,
+  writing: Writing,
 ): Grant | Pending | Rejected {
-  if (held === undefined) return propose(proposal, undefined, moment.now, retention);
+  if (held === undefined) return propose(proposal, undefined, moment.now, writing);
   const record = held.value;
   if (record.scope !== proposal.scope) throw new RecordError("A stored approval belongs to another scope.");
   const status = statusOf(record, moment, roster);
   if (status === "approved" && record.grant) {
-    const use = putApproval({ ...record, used: record.used + 1 }, held, moment.now, retention);
+    const use = putApproval({ ...record, used: record.used + 1 }, held, moment.now, writing.retention);
     return {
       status: "granted",
       approval: record.id,
@@ -57,14 +64,19 @@ export function standingOf(
   if (status === "pending") return { status, approval: record.id, expiresAt: endsAt(record), opening: [] };
   if (status === "rejected" && moment.now < rejectedUntil(record))
     return { status, approval: record.id, message: record.ended?.message };
-  return propose(proposal, { ...held, status }, moment.now, retention);
+  return propose(proposal, { ...held, status }, moment.now, writing);
 }
 
 type Ended = Held<ApprovalRecord> & { readonly status: ApprovalStatus };
 
-function propose(proposal: Proposal, ended: Ended | undefined, now: number, retention: Retention): Pending {
+function propose(
+  proposal: Proposal,
+  ended: Ended | undefined,
+  now: number,
+  { retention, notices }: Writing,
+): Pending {
   const record = { ...newApproval(proposal, now), previous: ended && fateOf(ended) };
-  const opening = [putApproval(record, ended, now, retention)];
+  const opening = [putApproval(record, ended, now, retention), ...ofProposal(notices, record, now)];
   if (ended) opening.push(putApproval(ended.value, undefined, now, retention, ended.value.id));
   return { status: "pending", approval: record.id, expiresAt: endsAt(record), opening };
 }

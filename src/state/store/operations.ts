@@ -60,7 +60,7 @@ export function needsRoom({ operations, evenIfFull }: Commit): boolean {
   if (evenIfFull) return false;
   return operations.some((operation) => {
     if (operation.op === "charge") return adds(operation);
-    if (operation.op !== "put") return false;
+    if (operation.op !== "put" || operation.needsNoRoom) return false;
     return !operation.previous || operation.body.length > operation.previous.body.length + SMALL_GROWTH;
   });
 }

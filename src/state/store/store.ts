@@ -92,6 +92,8 @@ export type Operation =
        * for the record, so the record must never leave these lists or be given the same body again.
        */
       readonly bare?: boolean;
+      /** It is small and only accompanies a change, so a full store that takes the change takes this too. */
+      readonly needsNoRoom?: boolean;
     }
   /** Removes a record from the store and its lists, if it is unchanged. */
   | { readonly op: "delete"; readonly previous: StoredRecord }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { Shadow } from "../../../src/decide/shadow.js";
 import { ApprovalWebhook } from "../../../src/server/webhook.js";
+import { emergencyKey } from "../../../src/state/emergencies.js";
 import { StoreError, VersionRecords } from "../../../src/state/index.js";
 import { MemoryStore } from "../../../src/state/store/memory-store.js";
 import { answers, type Behaviour, checkService, silence } from "../../support/check-service.js";
@@ -311,5 +312,19 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
       },
       { policies: "store" },
     ),
+    unavailable: inject(async (rig) => {
+      const { actions } = rig.server.catalog.policies.active!;
+      const read = actions.get("read")!;
+      shadowWith(rig, {
+        actions: new Map([["read", { ...read, request: { ...read.request, emergencies: ["new"] } }]]),
+      });
+      vi.spyOn(rig.store, "read").mockRejectedValue(new StoreError("Redis is unavailable."));
+      const decision = await rig.decide(HEALTHY.read);
+      await vi.waitUntil(
+        () => vi.mocked(rig.store.read).mock.calls.some(([keys]) => keys[0] === emergencyKey("new")),
+        10_000,
+      );
+      return decision;
+    }),
   },
 };
