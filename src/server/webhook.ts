@@ -93,7 +93,8 @@ export class ApprovalWebhook {
   }
 
   private async sendDue(): Promise<void> {
-    for (let { url } = this; url !== undefined && this.mayBeDue; { url } = this) {
+    while (this.url !== undefined && this.mayBeDue) {
+      const { url } = this;
       this.mayBeDue = false;
       const claim = await this.queue.claim(AT_ONCE, CLAIM_MS, performance.now() + STORE_TIMEOUT_MS);
       if (claim.hasMore) this.mayBeDue = true;

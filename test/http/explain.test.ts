@@ -126,7 +126,8 @@ limits: [{id: daily, actions: [pay], amount: args.amount, max: 10, window: 1h}]
   await decide(ask("pay", { amount: 6 }, { runKey: "k" }));
   const [granted, rejected, open] = [1, 2, 3].map((to) => ask("wire", { to }));
   await vote("approve", (await decide(granted)).approval.id);
-  await vote("reject", (await decide(rejected)).approval.id);
+  const rejection = (await decide(rejected)).approval.id;
+  await vote("reject", rejection);
   await decide(open);
 
   const codes: string[] = [];
@@ -141,7 +142,7 @@ limits: [{id: daily, actions: [pay], amount: args.amount, max: 10, window: 1h}]
     const { outcome, reason, run, approval } = await decide(request);
     expect(explanation).toMatchObject({ outcome, reason, caller: { id: "local" } });
     expect(explanation.run).toEqual(run);
-    if (approval) expect(explanation.approval).toEqual({ id: approval.id });
+    expect(explanation.approval?.id).toBe(request === rejected ? rejection : approval?.id);
     codes.push(reason.code);
   }
   expect(codes).toEqual([

@@ -56,18 +56,18 @@ async function listening(behaviour = answers({})) {
   const receiver = await checkService(behaviour);
   const heard = () =>
     receiver.requests.map(({ body }: any) => `${body.type} ${body.data.id ?? body.data.name}`);
-  const hears = (...lines: string[]) =>
+  const expectHeard = (...lines: string[]) =>
     expect.poll(() => heard().toSorted(), { timeout: 10_000 }).toEqual(lines.toSorted());
   return {
     receiver,
-    hears,
+    expectHeard,
     options: { policy, approvalWebhook: receiver.url, approvalWebhookEvents: NOTICE_TYPES },
   };
 }
 
 onEachStore((start) => {
   test("votes, unknown runs and emergencies are told of, if they are asked for", async () => {
-    const { options, hears } = await listening();
+    const { options, expectHeard } = await listening();
     const plain = await listening();
     const ids: string[][] = [];
     for (const service of [
@@ -86,7 +86,7 @@ onEachStore((start) => {
       ids.push([yes.approval.id, no.approval.id, run.id]);
     }
     const [yes, no, run] = ids[1]!;
-    await hears(
+    await expectHeard(
       `approval.requested ${yes}`,
       `approval.requested ${no}`,
       `approval.approved ${yes}`,
@@ -94,12 +94,12 @@ onEachStore((start) => {
       `run.unknown ${run}`,
       "emergency.started freeze",
     );
-    await plain.hears(...ids[0]!.slice(0, 2).map((id) => `approval.requested ${id}`));
+    await plain.expectHeard(...ids[0]!.slice(0, 2).map((id) => `approval.requested ${id}`));
   });
 });
 
 test("time brings notices of what has expired or gone unreported, and of nothing else", async () => {
-  const { options, hears } = await listening();
+  const { options, expectHeard } = await listening();
   const { decide, vote, post, pass } = await startWithClock(options);
   const [idle, unused, used] = await Promise.all(
     ["a", "b", "c"].map(async (to) => (await decide(ask("wire", { to }))).approval.id),
@@ -115,14 +115,14 @@ test("time brings notices of what has expired or gone unreported, and of nothing
     ...[idle, unused, used].map((id) => `approval.requested ${id}`),
     ...[unused, used].map((id) => `approval.approved ${id}`),
   ];
-  await hears(...told);
+  await expectHeard(...told);
 
   pass(11 * MINUTE);
   told.push(`approval.expired ${unused}`, `run.unknown ${run.id}`);
-  await hears(...told);
+  await expectHeard(...told);
   pass(HOUR);
   const again = (await decide(ask("wire", { to: "a" }))).approval.id;
-  await hears(...told, `approval.expired ${idle}`, `approval.requested ${again}`);
+  await expectHeard(...told, `approval.expired ${idle}`, `approval.requested ${again}`);
 });
 
 test("a notice is sent again as it was, until a day has passed or the receiver is gone", async () => {
@@ -159,13 +159,13 @@ describe.skipIf(!hasRedis)("on Redis", () => {
 
   test("a full store still takes an emergency and a vote, and their notices", async () => {
     const redis = await redisForTest();
-    const { options, hears } = await listening();
+    const { options, expectHeard } = await listening();
     const service = await startService({ ...options, redis: redis.url });
     const { id } = (await service.decide(ask("wire"))).approval;
     await redis.command("CONFIG", "SET", "maxmemory", "1");
     expect((await service.post("/emergencies/freeze/start", { reason: "drill" }, admin)).status).toBe(200);
     expect((await service.vote("approve", id)).status).toBe(200);
-    await hears(`approval.requested ${id}`, `approval.approved ${id}`, "emergency.started freeze");
+    await expectHeard(`approval.requested ${id}`, `approval.approved ${id}`, "emergency.started freeze");
   });
 
   const downMs = Number(process.env.RECEIVER_DOWN_MS ?? 2000);

@@ -46,7 +46,8 @@ export class NoticeQueue {
       for (const stored of records) {
         const held = await this.ifTrue(stored, deadline).catch((error: unknown) => {
           if (!(error instanceof RecordError)) throw error;
-          return void damaged++;
+          damaged++;
+          return undefined;
         });
         if (held === undefined) {
           operations.push({ op: "delete", previous: stored });

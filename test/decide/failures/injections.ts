@@ -318,12 +318,9 @@ export const INJECTIONS: Record<string, Record<string, Injection>> = {
       shadowWith(rig, {
         actions: new Map([["read", { ...read, request: { ...read.request, emergencies: ["new"] } }]]),
       });
-      vi.spyOn(rig.store, "read").mockRejectedValue(new StoreError("Redis is unavailable."));
+      const reading = vi.spyOn(rig.store, "read").mockRejectedValue(new StoreError("Redis is unavailable."));
       const decision = await rig.decide(HEALTHY.read);
-      await vi.waitUntil(
-        () => vi.mocked(rig.store.read).mock.calls.some(([keys]) => keys[0] === emergencyKey("new")),
-        10_000,
-      );
+      await vi.waitUntil(() => reading.mock.calls.some(([keys]) => keys[0] === emergencyKey("new")), 10_000);
       return decision;
     }),
   },
