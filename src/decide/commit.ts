@@ -22,11 +22,13 @@ import {
   type Rejected,
   StoreError,
 } from "../state/index.js";
+import { SESSION, sessionId } from "../state/sessions.js";
 import { type Allowed, type Answer, denied, failed, indeterminate, type Stop, thrown } from "./answer.js";
 import { type AcceptedCall, cutoffOf, isOverdue } from "./call.js";
 import { emergenciesIn, merged, type Passed } from "./evaluate.js";
 import { failureBehind, type Gathered, restsOnCache } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import type { Turn } from "./queues.js";
 import { audienceOf, signPermit } from "./permit.js";
 
 /** Something that was read has changed since, so the request must be evaluated again. */
@@ -45,6 +47,7 @@ export async function commit(
   id: string,
   passed: Passed,
   gathered: Gathered,
+  turn: Turn,
 ): Promise<Answer | Conflict> {
   const { ledger, store, journal } = parts;
   const { request } = passed.original;
@@ -82,14 +85,16 @@ export async function commit(
       if (unread) return unread;
       if (!store.available) return failed("commit", "unavailable", { cause: "the store is away" });
       if (isOverdue(call)) return failed("request", "late");
+      const key = plan.session && SESSION.key(sessionId(plan.session.id));
+      if (key !== undefined && turn.isBehind(key)) return { kind: "conflict", key, otherwise: KEPT_CHANGING };
       // A result leaves only its scores, and those are never given back.
       if (writes && request.result === undefined)
         taken = permit === undefined ? attempt : { ...attempt, permitted: true };
       confirmedAt = performance.now();
-      const committing = taken
+      const { committing, session } = taken
         ? ledger.take(plan, taken, conditions, grant, deadline)
-        : ledger.confirm(conditions, plan.session, deadline);
-      parts.queues.endTurn(id);
+        : { committing: ledger.confirm(conditions, plan.session, deadline), session: undefined };
+      turn.sent(committing, session);
       const result = await committing;
       if (result.status !== "committed") return notCommitted(result);
     }

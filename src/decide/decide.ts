@@ -3,17 +3,23 @@ import type { Decision } from "../protocol/decision.js";
 import type { Json } from "../protocol/json.js";
 import { pauseEvery } from "../protocol/pause.js";
 import type { Outcome } from "../protocol/reasons.js";
-import { type Answer, type Stop } from "./answer.js";
-import { type AcceptedCall, type Call, cutoffOf, isOverdue } from "./call.js";
-import { commit, commitScores, type Conflict } from "./commit.js";
+import type { Stop } from "./answer.js";
+import { type AcceptedCall, type Call, cutoffOf } from "./call.js";
+import { commit, commitScores } from "./commit.js";
 import { evaluateRules, redact } from "./evaluate.js";
 import { type Gathered, gatherFacts } from "./facts/gather.js";
 import type { Parts } from "./parts.js";
+import type { Queues } from "./queues.js";
 import type { Shadow } from "./shadow.js";
 import { type Draft, reply, withoutRequest, writeTrail } from "./trail.js";
 import { type PhaseName, validate } from "./validate.js";
 
 const BATCH_SLICE_MS = 5;
+
+export interface DecideParts extends Parts {
+  readonly queues: Queues;
+  readonly shadow: Shadow;
+}
 
 export interface DecideOptions {
   readonly phase?: PhaseName;
@@ -23,7 +29,7 @@ export interface DecideOptions {
 
 /** The life of a request. Those of a batch go through it in order, under one policy. It never rejects. */
 export async function decide(
-  parts: Parts & { readonly shadow: Shadow },
+  parts: DecideParts,
   call: AcceptedCall,
   bodies: readonly Json[],
   { phase = "request", isLast }: DecideOptions,
@@ -37,16 +43,16 @@ export async function decide(
     const id = randomUUID();
     const request = validate(parts, policy, call, body, phase);
     let gathered: Gathered | undefined;
-    const answer = await repeatOnConflict(parts, call, id, async () => {
+    const answer = await parts.queues.repeatOnConflict(call, async (turn) => {
       if (request.kind === "invalid") return request.stop;
-      const facts = await gatherFacts(parts, request, deadline, gathered);
+      const facts = await gatherFacts(parts, request, deadline, gathered, turn.expected);
       if (facts.kind === "stop") return facts;
       gathered = facts;
       const evaluated = evaluateRules(request, facts);
       if (evaluated.kind === "stop") return commitScores(parts, call, request, facts, evaluated);
       const redacted = await redact(parts, evaluated, facts, deadline);
       if (redacted.kind === "stop") return commitScores(parts, call, request, facts, redacted);
-      return commit(parts, call, id, redacted, facts);
+      return commit(parts, call, id, redacted, facts, turn);
     });
     drafts.push({ id, policy, request, gathered, answer });
     if (drafts.length === bodies.length || isLast?.(answer.reply.outcome)) break;
@@ -57,19 +63,6 @@ export async function decide(
   const written = await writeTrail(parts, call, drafts);
   if (shadow) parts.shadow.offer(call, drafts, shadow);
   return written.map((draft) => reply(call, draft));
-}
-
-/** After a conflict, requests take turns at the record that they fight over. */
-async function repeatOnConflict(
-  { queues }: Parts,
-  call: Call,
-  id: string,
-  attempt: () => Promise<Answer | Conflict>,
-): Promise<Answer> {
-  let latest = await attempt();
-  while (latest.kind === "conflict" && !isOverdue(call))
-    latest = await queues.run(latest.key, id, cutoffOf(call), attempt);
-  return latest.kind === "conflict" ? latest.otherwise : latest;
 }
 
 /** Records and answers a call that failed before any request in it could be read. */

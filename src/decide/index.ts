@@ -1,6 +1,6 @@
 export { failed, type Stop, thrown } from "./answer.js";
 export { type AcceptedCall, type Call, localCall, traceIdOf } from "./call.js";
-export { decide, type DecideOptions, refuse } from "./decide.js";
+export { decide, type DecideOptions, type DecideParts, refuse } from "./decide.js";
 export { explain } from "./explain.js";
 export type { Parts } from "./parts.js";
 export { Queues } from "./queues.js";

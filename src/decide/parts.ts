@@ -5,7 +5,6 @@ import type { Issuer, Signer } from "../identity/index.js";
 import type { Lookups } from "../remote/lookups.js";
 import type { Ledger, Store } from "../state/index.js";
 import type { AcceptedCall } from "./call.js";
-import type { Queues } from "./queues.js";
 import type { Releases } from "./releases.js";
 import type { Draft } from "./trail.js";
 
@@ -20,7 +19,6 @@ export interface Parts {
   readonly store: Store;
   readonly ledger: Ledger;
   readonly releases: Releases;
-  readonly queues: Queues;
   readonly journal: Journal;
   /** Without one, a request for a permit is indeterminate. */
   readonly signer: Signer | undefined;

@@ -44,6 +44,10 @@ export class Releases {
     return work;
   }
 
+  isUnderWayIn(session: string | undefined): boolean {
+    return session !== undefined && this.lastInSession.has(session);
+  }
+
   /** Rejects unless all that this replica has to give back in a session is back by the deadline. */
   async finishedIn(session: string, deadline: number): Promise<void> {
     const last = this.lastInSession.get(session);

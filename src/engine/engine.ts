@@ -3,6 +3,7 @@ import {
   type AcceptedCall,
   type Call,
   decide,
+  type DecideParts,
   explain,
   type Parts,
   type PhaseName,
@@ -50,7 +51,7 @@ export class Engine {
   readonly emergencies: Emergencies;
   readonly shadow: Shadow;
   private readonly shedding: Shedding;
-  private readonly parts: Parts & { readonly shadow: Shadow };
+  private readonly parts: DecideParts;
 
   constructor({
     catalog,

@@ -15,6 +15,8 @@ const MAX_HELD_BYTES = 128 * 2 ** 20;
 /** How long calls are started for, before sockets and timers get their turn. */
 const SLICE_MS = { least: 4, most: 20 };
 
+const ACCEPTING_MS = 40;
+
 /** A flood is taken to last until this long after its latest refusal. */
 const FLOOD_MS = 1000;
 
@@ -62,6 +64,7 @@ export class Admission {
   private usedMs = 0;
   private lastTurnMs = 0;
   private arrived = false;
+  private connected = false;
   private running = false;
 
   constructor(maxInFlight = Infinity) {
@@ -72,6 +75,11 @@ export class Admission {
   get waitMs(): number {
     const now = performance.now();
     return Math.max(0, ...[...this.waiting].map(({ first }) => now - (first?.since ?? now)));
+  }
+
+  /** To be called for each new connection. */
+  accepted(): void {
+    this.connected = true;
   }
 
   /** Whether to read the body of a call that has just arrived. */
@@ -148,7 +156,11 @@ export class Admission {
     for (let turnBegan = performance.now(); this.arrived || this.waiting.size > 0;) {
       this.arrived = false;
       const pausedAt = performance.now();
-      await setImmediate();
+      // Node accepts one connection a turn. With only long turns, a health check would wait behind a flood's for minutes.
+      do {
+        this.connected = false;
+        await setImmediate();
+      } while (this.connected && performance.now() < pausedAt + ACCEPTING_MS);
       let now = performance.now();
       [this.lastTurnMs, turnBegan] = [now - turnBegan, now];
       // Deciding gets as much time as reading and refusing have just had.

@@ -45,6 +45,7 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
     return503OnClosing: false,
     frameworkErrors: (error, _request, reply) => void sendProblem(reply, error, services),
   });
+  app.server.on("connection", () => services.admission.accepted());
   app.decorateRequest("arrivedAt", 0).decorateRequest("principal", undefined).decorateRequest("services");
 
   // A proxy may ask with any method, and only a POST's body is ever read.

@@ -14,6 +14,7 @@ export {
   OutOfTime,
   type RootStore,
   type Store,
+  type StoredRecord,
   StoreError,
 } from "./store/store.js";
 export { noSuchVersion, type ReleaseRecord, VersionRecords } from "./versions.js";

@@ -17,6 +17,7 @@ import {
   type Operation,
   type Quota,
   type Store,
+  type StoredRecord,
   StoreError,
 } from "./store/store.js";
 
@@ -70,14 +71,17 @@ export class Ledger {
       : this.commit(operations, [], plan.charges, deadline);
   }
 
-  /** Takes what an allow needs. After a rejection it is unknown whether it did, so the attempt must be released. */
+  /**
+   * Takes what an allow needs. After a rejection it is unknown whether it did, so the attempt must be released.
+   * `session` is the record that it will have written.
+   */
   take(
     { run, session, charges }: Plan,
     attempt: Attempt,
     conditions: readonly Conditions[],
     grant: Grant | undefined,
     deadline: number,
-  ): Promise<LedgerResult> {
+  ): { committing: Promise<LedgerResult>; session: StoredRecord | undefined } {
     const added = session && this.addTo(session, conditions);
     const receipt = {
       decision: attempt.decision,
@@ -100,7 +104,8 @@ export class Ledger {
       ...charges.map((charge) => chargeOperation(charge, false)),
     ];
     const live = grant ? [{ stamp: grant.moment.stamp, before: grant.expiresAt }] : [];
-    return this.commit(operations, [...conditions, ...live], charges, deadline);
+    const committing = this.commit(operations, [...conditions, ...live], charges, deadline);
+    return { committing, session: added?.record };
   }
 
   /** Takes nothing: checks that the conditions hold and, given `scores`, adds those to their session. */

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { type Static, Type } from "@sinclair/typebox";
 import { fingerprint } from "../protocol/digest.js";
 import { Refusal } from "../protocol/refusal.js";
@@ -8,6 +8,7 @@ import type { SessionChange, SessionFacts } from "../rules/index.js";
 import { type Conditions, FOR_GOOD_MS, type Held, RecordKind } from "./record-kind.js";
 import type { Retention } from "./retention.js";
 import { revise } from "./revise.js";
+import { listsOf } from "./store/operations.js";
 import type { Operation, Store, StoredRecord } from "./store/store.js";
 
 const Counts = Type.Array(Type.Tuple([Type.String(), Type.Integer()]));
@@ -109,12 +110,23 @@ export function recoverSessions(
   });
 }
 
+/** The session in a record that a commit is about to write. Undefined unless it began under `stamp`. */
+export function expectSession(
+  stored: StoredRecord,
+  stamp: string,
+): { facts: SessionFacts; conditions: Conditions } | undefined {
+  const { labels, counts, scores, stamp: begunUnder } = SESSION.open(stored).value;
+  if (begunUnder !== stamp) return undefined;
+  const facts = { labels, counts: new Map(counts), scores: new Map(scores) };
+  return { facts, conditions: { records: new Map([[stored.key, stored]]), stamp } };
+}
+
 export function addToSession(
   held: Held<SessionRecord> | undefined,
   change: SessionChange,
   stamp: string,
   { keepSessions }: Retention,
-): { put: Operation; labelled: Labelled | undefined } {
+): { put: Operation; record: StoredRecord; labelled: Labelled | undefined } {
   const record = held?.value ?? newSession(stamp);
   const scores = new Map(record.scores);
   for (const [check, score] of change.scores) {
@@ -133,8 +145,11 @@ export function addToSession(
     scores: [...scores],
   };
   const session = sessionId(change.id);
+  const revision = randomUUID();
+  const put = { ...SESSION.put(session, changed, { previous: held, keepMs: keepSessions }), revision };
   return {
-    put: SESSION.put(session, changed, { previous: held, keepMs: keepSessions }),
+    put,
+    record: { key: put.key, body: put.body, revision, writtenAt: Date.now(), lists: listsOf(put) },
     labelled: labels.length > 0 ? { session, id, labels } : undefined,
   };
 }

@@ -106,7 +106,7 @@ describe.skipIf(!hasRedis)("across a Redis restart", () => {
 describe.skipIf(!hasRedis)("the work that one session makes for Redis", () => {
   const counted = `
 failshut: 1
-actions: {step: {consequence: none}}
+actions: {step: {consequence: reversible}}
 rules: [{id: few, effect: allow, actions: [step], when: session.counts.step < 250}]`;
   const step = ask("step", {}, { session: "busy" });
 
@@ -124,6 +124,15 @@ rules: [{id: few, effect: allow, actions: [step], when: session.counts.step < 25
     const decisions = await atOnce(300, (index) => replicas[index % 2]!.decide(step));
     expect(tally(decisions)).toEqual({ allowed: 250, no_matching_rule: 50 });
     expect(await scripts()).toBeLessThan(300 * 8);
+  });
+
+  test("and no decision rests on a commit that failed", async () => {
+    const { replicas } = await startCounting();
+    // Every third has a key that is taken, so its commit fails after the next has counted on it.
+    const keyed = (index: number) => ({ ...step, runKey: index % 3 === 0 ? "taken" : `key-${index}` });
+    const decisions = await atOnce(390, (index) => replicas[0]!.decide(keyed(index)));
+    expect(tally(decisions).allowed).toBe(250);
+    expect(codeOf(await replicas[1]!.decide(step))).toBe("no_matching_rule");
   });
 
   test("is in proportion to a batch whose allows are all taken back", async () => {

@@ -2,6 +2,8 @@ import { type Finding, redact, type Redaction } from "../../checks/index.js";
 import type { Check } from "../../policy/index.js";
 import type { Json } from "../../protocol/json.js";
 import { evaluateFloor, type Facts, type ValidRequest } from "../../rules/index.js";
+import type { StoredRecord } from "../../state/index.js";
+import { expectSession } from "../../state/sessions.js";
 import { orStop, type Stop, thrown } from "../answer.js";
 import type { Parts } from "../parts.js";
 import { firstChecks, remoteChecks } from "./checks.js";
@@ -37,13 +39,20 @@ export function noFacts({ sent, givenUser }: ValidRequest, now: number): Facts {
   };
 }
 
-/** Reads the sources that a request needs. `earlier` is what was gathered for it before a conflict. */
+/**
+ * Reads the sources that a request needs. `earlier` is what was gathered for it before a conflict, and `expected`
+ * its session as the commit before its own will leave it.
+ */
 export async function gatherFacts(
   parts: Parts,
   request: ValidRequest,
   deadline: number,
   earlier?: Gathered,
+  expected?: StoredRecord,
 ): Promise<Gathered | Stop> {
+  const mayForesee = earlier && expected && !parts.releases.isUnderWayIn(request.sent.session);
+  const foreseen = mayForesee && withSession(earlier, expected, parts.clock());
+  if (foreseen) return foreseen;
   const known = noFacts(request, parts.clock());
   const nothing: Gathered = { kind: "gathered", facts: known, readings: NONE, readAt: performance.now() };
   const needed = SOURCES.filter((source) => source.isNeeded(request));
@@ -65,6 +74,16 @@ export async function gatherFacts(
   const passed = withoutFindings(input.content, floor.redact, first.facts);
   if (passed.kind === "stop") return passed;
   return readAll(parts, rest, { ...input, content: passed.value, known: first.facts }, first, earlier);
+}
+
+/** Nothing is read: the commit checks that the session is as expected, and that the rest still holds. */
+function withSession(earlier: Gathered, expected: StoredRecord, now: number): Gathered | undefined {
+  const before = earlier.readings.get(sessions)?.conditions;
+  const session = before?.records.has(expected.key) ? expectSession(expected, before.stamp) : undefined;
+  if (session === undefined || restsOnCache(earlier)) return undefined;
+  const reading = { facts: { session: session.facts }, conditions: session.conditions };
+  const readings = new Map(earlier.readings).set(sessions, reading);
+  return { ...earlier, facts: { ...earlier.facts, ...reading.facts, now }, readings };
 }
 
 /** Reads the sources side by side, and adds their facts to what has been gathered. */

@@ -194,7 +194,12 @@ export class MemoryStore implements RootStore {
       case "expect":
         return undefined;
       case "put":
-        return recordEntry(name, operation, `${this.#revisionPrefix}${++this.#writes}`, now);
+        return recordEntry(
+          name,
+          operation,
+          operation.revision ?? `${this.#revisionPrefix}${++this.#writes}`,
+          now,
+        );
       case "delete":
         return { name, expiresAt: now, lists: [], bytes: 0, record: undefined, buckets: [] };
       case "charge": {

@@ -83,6 +83,8 @@ export type Operation =
       readonly key: string;
       readonly previous: StoredRecord | undefined;
       readonly body: string;
+      /** For a writer that must know it in advance. No other write may ever have the same. */
+      readonly revision?: string;
       readonly keepMs: number;
       readonly lists: readonly string[];
       /** The record joins this list too. Only a new record can find it full. */

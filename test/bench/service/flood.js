@@ -5,7 +5,7 @@ import { HEADERS } from "./contenders.js";
 
 const TIMEOUT_MS = 1000;
 const CODE = /"code":"(\w+)"/;
-const MAX_CONNECTIONS = 10_000;
+const MAX_CONNECTIONS = 3000;
 
 export function headOf(path, length) {
   const headers = Object.entries(HEADERS).map(([name, value]) => `${name}: ${value}\r\n`);

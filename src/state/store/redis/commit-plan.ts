@@ -98,7 +98,7 @@ export class CommitPlan {
           key,
           write: "put",
           expected: operation.previous?.revision,
-          revision: REVISION_PREFIX + (++revisions).toString(36),
+          revision: operation.revision ?? REVISION_PREFIX + (++revisions).toString(36),
           keepMs: wholeMs(operation.keepMs),
           bare: operation.bare,
           texts,
