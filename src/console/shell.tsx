@@ -9,7 +9,7 @@ import { Versions } from "./admin/versions.js";
 import { Inbox } from "./approvals/inbox.js";
 import { useWaitingCount } from "./approvals/lists.js";
 import { Connection } from "./live/connection.js";
-import { forgetDrafts } from "./live/draft.js";
+import { forgetKept } from "./live/kept.js";
 import { usePoll } from "./live/poll.js";
 import { Brand } from "./parts/brand.js";
 import { Empty, Unloaded } from "./parts/notice.js";
@@ -76,7 +76,7 @@ function Views(): VNode {
   useEffect(() => void (document.title = title), [title]);
 
   function leave(): void {
-    forgetDrafts();
+    forgetKept();
     signOut();
   }
 

@@ -83,6 +83,7 @@ describe.runIf(hasChromium)("working through a queue", () => {
       const answer = await service.decide(refund(201));
       expect(answer.reason.message).toContain("Ask for a receipt");
       expect(JSON.stringify(answer)).not.toContain("fraud");
+      expect(JSON.stringify(await service.trail())).toContain("Looks like fraud");
       expect((await approvalOf(service, ids[2]!)).status).toBe("approved");
 
       await button(page, "Sign out").click();

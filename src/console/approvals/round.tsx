@@ -23,7 +23,7 @@ export function useRound(list: SteadyList<Approval>, current: string | undefined
   const [opened, setOpened] = useDraft("opened", NONE);
   useEffect(() => {
     if (current && !opened.includes(current)) setOpened([...opened, current].slice(-MOST_REMEMBERED));
-  }, [current, opened]);
+  }, [current]);
 
   const rows = list.listing?.rows ?? [];
   const place = rows.findIndex(({ item }) => item.id === current);

@@ -1,13 +1,9 @@
 import { useSession } from "../session.js";
-import { forgetKept, keep, useKept } from "./kept.js";
+import { keep, useKept } from "./kept.js";
 
 /** State that outlasts its view and a reload, such as a comment or a filter. It is one person's, in one team. */
 export function useDraft<T>(name: string, initial: T): [T, (value: T) => void] {
   const { me } = useSession();
-  const key = `draft ${JSON.stringify([me.id, me.team, name])}`;
+  const key = JSON.stringify([me.id, me.team, name]);
   return [useKept<T>(key) ?? initial, (value) => keep(key, value === initial ? undefined : value)];
-}
-
-export function forgetDrafts(): void {
-  forgetKept("draft ");
 }

@@ -23,10 +23,10 @@ export function keep(key: string, value: unknown): void {
   }
 }
 
-export function forgetKept(start: string): void {
+/** For signing out, after which nothing of the person's work may be left in the tab. */
+export function forgetKept(): void {
   const stored = Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX));
-  const keys = new Set([...values.keys(), ...stored.map((key) => key.slice(PREFIX.length))]);
-  for (const key of keys) if (key.startsWith(start)) keep(key, undefined);
+  for (const key of [...values.keys(), ...stored.map((key) => key.slice(PREFIX.length))]) keep(key, undefined);
 }
 
 export function useKept<T>(key: string): T | undefined {

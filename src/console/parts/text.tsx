@@ -2,8 +2,10 @@ import type { ComponentChildren, VNode } from "preact";
 import { HIDDEN_CHARACTERS, printable } from "../../protocol/printable.js";
 
 const HIDDEN = HIDDEN_CHARACTERS.source;
-/** Only the sequences that Unicode recommends, so that nothing can ride along in one. */
-const EMOJI = String.raw`(?=\p{Emoji}[^\0-\x7f])(?:\p{Emoji_Presentation}\ufe0f(?!\u200d)|\p{RGI_Emoji})`;
+const SINGLE_EMOJI = String.raw`\p{Extended_Pictographic}\ufe0f(?!\u200d)|[#*\d]\ufe0f\u20e3`;
+/** Only those that Unicode recommends, so that nothing can ride along. Their list is slow to try, hence the look ahead. */
+const EMOJI_SEQUENCE = String.raw`(?=\p{Emoji}[\ufe0f\p{Emoji_Modifier}]?[\u200d\u{e0067}])\p{RGI_Emoji}`;
+const EMOJI = `${SINGLE_EMOJI}|${EMOJI_SEQUENCE}`;
 const JOINING_SCRIPTS = ["Arab", "Beng", "Deva", "Gujr", "Guru", "Knda", "Mlym", "Sinh", "Taml", "Telu"];
 const JOINING_LETTER = String.raw`[[\p{L}\p{M}]&&[${JOINING_SCRIPTS.map((script) => `\\p{sc=${script}}`).join("")}]]`;
 /** Persian and the Indian languages are spelled with joiners. */

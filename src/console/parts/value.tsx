@@ -59,13 +59,14 @@ function Members({ value, depth, room }: Props<Json[] | JsonObject>): VNode {
     ROW,
     Math.floor(room / Math.max(1, shown.filter(([, each]) => isLarge(each)).length)),
   );
-  const edit = editIn(new Map(shown));
+  const edits = editsIn(new Map(shown));
 
   function row([name, member]: [string, Json]): VNode | false {
-    if (edit && !asSent && edit.names.includes(name)) {
+    const edit = edits.get(name);
+    if (edit && !asSent) {
       return (
         name === edit.names[0] && (
-          <div key="edit" class="edit">
+          <div key={name} class="edit">
             <dt>
               <Text>{edit.names.join(" → ")}</Text>
             </dt>
@@ -77,7 +78,7 @@ function Members({ value, depth, room }: Props<Json[] | JsonObject>): VNode {
       );
     }
     return (
-      <div key={`=${name}`}>
+      <div key={name}>
         <dt>
           {name.length > ROW ? <Folded text={name} room={ROW} /> : <Text>{isList ? `[${name}]` : name}</Text>}
         </dt>
@@ -91,7 +92,7 @@ function Members({ value, depth, room }: Props<Json[] | JsonObject>): VNode {
   return (
     <>
       <dl class={isList ? "members items" : "members"}>{shown.map(row)}</dl>
-      {edit && (
+      {edits.size > 0 && (
         <button type="button" class="quiet" onClick={() => setAsSent(!asSent)}>
           {asSent ? "Show what changes" : "Show both texts"}
         </button>
@@ -115,14 +116,17 @@ interface Edit {
   readonly after: string;
 }
 
-/** Two short words, such as an old and a new password, read better as they are. */
-function editIn(members: ReadonlyMap<string, Json>): Edit | undefined {
+/** Each edit under both of its names. */
+function editsIn(members: ReadonlyMap<string, Json>): Map<string, Edit> {
+  const edits = new Map<string, Edit>();
   for (const [name, before] of members) {
     const other = REPLACEMENTS.get(name) ?? name.replace(/^old/, "new");
     const after = members.get(other);
-    if (other === name || name.length > ROW || typeof before !== "string" || typeof after !== "string")
-      continue;
-    if (/\s|.{40}/.test(before + after)) return { names: [name, other], before, after };
+    if (other === name || name.length > ROW || edits.has(other)) continue;
+    // Two short words, such as an old and a new status, read better as they are.
+    if (typeof before !== "string" || typeof after !== "string" || !/\s|.{40}/.test(before + after)) continue;
+    const edit = { names: [name, other], before, after };
+    edits.set(name, edit).set(other, edit);
   }
-  return undefined;
+  return edits;
 }
