@@ -13,14 +13,35 @@ export function conformTo<Schema extends TSchema>(schema: Schema): (value: unkno
   };
 }
 
-function describe({ type, path, schema, message }: ValueError): string {
-  const field = path === "" ? "The request" : `The field ${quoted(path.slice(1).replaceAll("/", "."))}`;
-  if (type === ValueErrorType.ObjectRequiredProperty) return `${field} is required.`;
-  if (type === ValueErrorType.ObjectAdditionalProperties) return `${field} is not known.`;
-  if (type === ValueErrorType.Object) return `${field} must be a JSON object.`;
-  if (type === ValueErrorType.Union) {
-    const choices = (schema.anyOf as TSchema[]).map((choice) => String(choice.const ?? choice.type));
-    return `${field} must be one of: ${choices.join(", ")}.`;
+function describe(error: ValueError): string {
+  const field =
+    error.path === "" ? "The request" : `The field ${quoted(error.path.slice(1).replaceAll("/", "."))}`;
+  return `${field} ${faultOf(error)}.`;
+}
+
+function faultOf({ type, schema, message }: ValueError): string {
+  switch (type) {
+    case ValueErrorType.ObjectRequiredProperty:
+      return "is required";
+    case ValueErrorType.ObjectAdditionalProperties:
+      return "is not known";
+    case ValueErrorType.Object:
+      return "must be a JSON object";
+    case ValueErrorType.Array:
+      return "must be a list";
+    case ValueErrorType.String:
+      return "must be a string";
+    case ValueErrorType.StringMinLength:
+      return schema.minLength === 1
+        ? "must not be empty"
+        : `must have at least ${schema.minLength} characters`;
+    case ValueErrorType.StringMaxLength:
+      return `must have at most ${schema.maxLength} characters`;
+    case ValueErrorType.ArrayMaxItems:
+      return `must have at most ${schema.maxItems} items`;
+    case ValueErrorType.Union:
+      return `must be one of: ${(schema.anyOf as TSchema[]).map((choice) => String(choice.const ?? choice.type)).join(", ")}`;
+    default:
+      return `is not valid: ${message.toLowerCase()}`;
   }
-  return `${field} is not valid: ${message.toLowerCase()}.`;
 }

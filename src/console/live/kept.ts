@@ -26,7 +26,8 @@ export function keep(key: string, value: unknown): void {
 /** For signing out, after which nothing of the person's work may be left in the tab. */
 export function forgetKept(): void {
   const stored = Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX));
-  for (const key of [...values.keys(), ...stored.map((key) => key.slice(PREFIX.length))]) keep(key, undefined);
+  for (const key of [...values.keys(), ...stored.map((key) => key.slice(PREFIX.length))])
+    keep(key, undefined);
 }
 
 export function useKept<T>(key: string): T | undefined {
