@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { hasRedis, startRedis, until } from "../support/redis.js";
 import { codeOf } from "../support/requests.js";
@@ -8,12 +9,13 @@ import {
   expectText,
   expectToFit,
   failures,
+  goTo,
   hasChromium,
   section,
   SIZES,
   withChromium,
 } from "./browser.js";
-import { credentials, policy, propose, refund, startShop } from "./shop.js";
+import { credentials, policy, propose, publish, refund, request, startShop } from "./shop.js";
 
 const andMore = (rules: string) => `${policy}---\nfailshut: 1\n${rules}`;
 
@@ -87,6 +89,64 @@ describe.runIf(hasChromium)("telling the truth", () => {
       await expectText(page.getByRole("status"), "has used the grant");
       expect((await reasons.innerText()).match(/\d of \d/g)).toEqual(["1 of 1", "1 of 1"]);
     });
+
+    test("the playground answers as the service would, and Versions tells of a broken file", async () => {
+      const service = await startShop({
+        policy: andMore(
+          "limits: [{id: daily, actions: [refund], amount: args.amount, max: 100, window: 24h}]",
+        ),
+      });
+      const page = await open(service.url, "finance-lead", "#/playground", device);
+      const outcome = section(page, "Outcome");
+      async function explain(asked: object) {
+        await page.getByRole("textbox", { name: "Request" }).fill(JSON.stringify(asked));
+        await button(page, "Explain").click();
+      }
+      await service.decide(refund(90));
+      await explain(refund(20));
+      await expectText(outcome, codeOf(await service.decide(refund(20))));
+      await expectText(outcome, /deny[^]*Judged as\s+finance-lead[^]*your own credential/);
+      await explain(refund(500, { caller: { id: "support-service" } }));
+      await expectText(outcome, /Judged as\s+support-service[^]*500 to daily/);
+      await explain(request("refund", { amount: "5" }));
+      await expectText(outcome, "break the type that the action’s schema sets");
+      await explain({ subject: { id: "" }, action: "refund" });
+      await expectText(page.getByRole("alert"), "subject.id must not be empty");
+      await expectToFit(page);
+
+      writeFiles(join(service.folder, "policies"), { "policy.yaml": "failshut: 1\nrules: [{id: broken}]" });
+      await goTo(page, "#/versions");
+      await expectText(page.getByRole("main"), /policy.yaml[^]*Failed to load on 1 of 1 replica/);
+      expect(await page.getByText("Active", { exact: true }).count()).toBe(0);
+      await expectToFit(page);
+      expect(codeOf(await service.decide(refund(5)))).toBe("allowed");
+    });
+
+    test.runIf(hasRedis)(
+      "a shadow's counts are of all replicas, and hold only real differences",
+      async () => {
+        const redis = await startRedis();
+        onTestFinished(() => redis.stop());
+        const settings = { redis: redis.url, policies: "store" };
+        const [one, other] = [await startShop(settings), await startShop(settings)];
+        const use = async (how: string, text: string) =>
+          one.post(`/policies/${await publish(one, text, "")}/${how}`, {}, { as: "finance-lead" });
+        await use("activate", policy);
+        const stricter = andMore(`emergencies: {halt: {roles: [finance], actions: [refund], maxDuration: 1h}}
+rules: [{id: halted, effect: deny, actions: [refund], when: 'emergency("halt") || args.amount == 13'}]`);
+        await use("shadow", stricter);
+        await until("the other replica compares too", async () => {
+          await other.decide(refund(13));
+          return (await other.get("/policies", { as: "finance-lead" })).json.shadowDifferences.length > 0;
+        });
+        expect(codeOf(await one.decide(refund(80)))).toBe("allowed");
+
+        const page = await open(one.url, "finance-lead", "#/versions", device);
+        const differences = page.getByRole("region", { name: "Where the shadow" }).getByRole("listitem");
+        await expectText(differences, /refund\s+allow would be deny/);
+        expect(codeOf(await other.decide(refund(13)))).toBe("allowed");
+      },
+    );
 
     test.runIf(hasRedis)("someone on call is told of an outage, and can act once it is over", async () => {
       const redis = await startRedis();

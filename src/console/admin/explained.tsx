@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
-import { formatDuration } from "../../protocol/duration.js";
+import { formatDuration, SECOND } from "../../protocol/duration.js";
 import type { CheckValue, Explanation, LookupValue, RuleValue } from "../../protocol/explanation.js";
 import { describeNoted, UNDECLARED_NOTE } from "../../protocol/noted.js";
 import { whoIsAsked } from "../../protocol/voter.js";
 import { Facts, Section } from "../parts/layout.js";
-import { Pill } from "../parts/notice.js";
+import { Notice, Pill } from "../parts/notice.js";
 import { Code, counted, Names, Prose, Text } from "../parts/text.js";
 import { Value } from "../parts/value.js";
+import { approvalLink } from "../route.js";
+import { useSession } from "../session.js";
 import { OutcomePill } from "./outcome.js";
 
 export function Explained({ explanation }: { explanation: Explanation }): VNode {
@@ -33,6 +35,7 @@ export function Explained({ explanation }: { explanation: Explanation }): VNode 
 function Particulars({ explanation }: { explanation: Explanation }): VNode {
   const { cause, decidedBy, approvals, charges, checks, user, facts, undeclared, noted = [] } = explanation;
   const { degraded, redactedBy, emergencies, session, obligations, permit } = explanation;
+  const { caller, approval, run, retryAfterMs, runFields } = explanation;
   const names = (list: string[]): VNode | false => list.length > 0 && <Names names={list} />;
   const lines = (list: string[]): VNode[] | false =>
     list.length > 0 &&
@@ -44,12 +47,26 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
   return (
     <Facts
       facts={{
-        Cause: cause && <Prose>{cause}</Prose>,
+        "Judged as": caller && <Caller {...caller} />,
+        Cause: cause && <Prose>{inWords(cause)}</Prose>,
+        Approval: approval && (
+          <a class="onward" href={approvalLink(approval.id)}>
+            See the one that it met
+          </a>
+        ),
+        "Earlier run": run && (
+          <>
+            <Code>{run.id}</Code>, {run.status.replace("_", " ")}
+          </>
+        ),
+        "Ask again":
+          retryAfterMs !== undefined && `in ${formatDuration(Math.ceil(retryAfterMs / SECOND) * SECOND)}`,
         "Decided by": names(decidedBy),
         Action: undeclared && <Prose>{UNDECLARED_NOTE}</Prose>,
         Noted: lines(noted.map(describeNoted)),
         Needs: lines(approvals.map(describeApproval)),
         Charges: lines(charges.map(describeCharge)),
+        "A run keeps": runFields && <Value value={runFields} />,
         User: user && <Value value={user} />,
         Facts: facts?.map((fact) => <Fact key={fact.name} fact={fact} />),
         Checks: lines(checks.map(describeCheck)),
@@ -62,6 +79,28 @@ function Particulars({ explanation }: { explanation: Explanation }): VNode {
         Permit: permit && <Value value={permit} />,
       }}
     />
+  );
+}
+
+function Caller({ id, roles }: NonNullable<Explanation["caller"]>): VNode {
+  const { me } = useSession();
+  return (
+    <>
+      <Code>{id}</Code>, with {roles.length > 0 ? <Names names={roles} /> : "no roles"}
+      {id === me.id && (
+        <Notice tone="wait">
+          {"This is your own credential, and an agent’s may get another answer. Name that one in `caller`."}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+/** The service names a broken constraint as `type at #/properties/amount`. */
+function inWords(cause: string): string {
+  return cause.replace(
+    /^(\w+) at (#.*)$/s,
+    "The arguments break the `$1` that the action’s schema sets at `$2`.",
   );
 }
 

@@ -48,7 +48,7 @@ export function Playground(): VNode {
         <form class="stack" onSubmit={explain}>
           <textarea
             aria-label="Request"
-            rows={10}
+            rows={11}
             spellcheck={false}
             autocapitalize="off"
             value={text}

@@ -141,7 +141,7 @@ function Differences({ shadow, differences }: { shadow: string; differences: Sha
           </li>
         ))}
       </ul>
-      <p class="fine">As counted by the replica that answered.</p>
+      <p class="fine">Counted on all replicas, against the version that is active now.</p>
     </Section>
   );
 }
