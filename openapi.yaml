@@ -1734,6 +1734,105 @@ paths:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
+  /sign-in:
+    get:
+      operationId: getSignInOptions
+      summary: Tell whether people can sign in by redirect
+      description: Needs no credential.
+      tags:
+        - Service
+      servers:
+        - url: /
+      security: []
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SignInOptions"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /sign-in/start:
+    post:
+      operationId: startSignIn
+      summary: Give the provider's address to send a browser to
+      description: Needs no credential.
+      tags:
+        - Service
+      servers:
+        - url: /
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SignInStart"
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SignInRedirect"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /sign-in/finish:
+    post:
+      operationId: finishSignIn
+      summary: Exchange the provider's answer for a credential
+      description: Needs no credential.
+      tags:
+        - Service
+      servers:
+        - url: /
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/SignInReturn"
+      responses:
+        "200":
+          description: Understood.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SignedIn"
+        4XX:
+          description: Refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        5XX:
+          description: Not served.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
   /whoami:
     get:
       operationId: getIdentity
@@ -3564,6 +3663,77 @@ components:
         count:
           type: integer
         lastDecision:
+          type: string
+    SignInChecks:
+      additionalProperties: false
+      description: The browser keeps these until it is back, so any replica can finish.
+      type: object
+      required:
+        - state
+        - nonce
+        - verifier
+      properties:
+        state:
+          minLength: 1
+          maxLength: 128
+          type: string
+        nonce:
+          minLength: 1
+          maxLength: 128
+          type: string
+        verifier:
+          minLength: 1
+          maxLength: 128
+          type: string
+    SignInOptions:
+      type: object
+      properties:
+        provider:
+          description: The host that people sign in at, if there is one.
+          type: string
+    SignInRedirect:
+      type: object
+      required:
+        - url
+        - checks
+      properties:
+        url:
+          type: string
+        checks:
+          $ref: "#/components/schemas/SignInChecks"
+    SignInReturn:
+      additionalProperties: false
+      type: object
+      required:
+        - url
+        - checks
+      properties:
+        url:
+          maxLength: 12000
+          description: Where the provider sent the browser back to.
+          type: string
+        checks:
+          $ref: "#/components/schemas/SignInChecks"
+    SignInStart:
+      additionalProperties: false
+      type: object
+      required:
+        - redirectUri
+      properties:
+        redirectUri:
+          maxLength: 2048
+          description: The console's address, as the provider has it registered.
+          type: string
+        reauthenticate:
+          description: The provider must ask who it is, even if it knows.
+          type: boolean
+    SignedIn:
+      type: object
+      required:
+        - token
+      properties:
+        token:
+          description: The ID token, which is the credential.
           type: string
     StoreHold:
       additionalProperties: false

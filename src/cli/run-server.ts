@@ -34,6 +34,7 @@ export async function runServer(flags: Settings, command: Command): Promise<void
     policies: onlyTeams ? "store" : flags.policies,
     adminToken: made.adminToken ?? env.FAILSHUT_ADMIN_TOKEN,
     approvalWebhookSecret: made.webhookSecret ?? env.FAILSHUT_APPROVAL_WEBHOOK_SECRET,
+    oidcClientSecret: env.FAILSHUT_OIDC_CLIENT_SECRET,
     auditKey: env.FAILSHUT_AUDIT_KEY,
   };
 

@@ -29,11 +29,14 @@ export interface Api {
   post<Reply>(path: string, body?: object | string): Promise<Reply>;
 }
 
-export function createApi(token: string, onUnauthenticated: () => void): Api {
+export function createApi(token: string | undefined, onUnauthenticated: () => void): Api {
   async function call<Reply>(path: string, request: RequestInit): Promise<Reply> {
     const reply = await fetch(path, {
       ...request,
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      headers: {
+        ...(token !== undefined && { authorization: `Bearer ${token}` }),
+        "content-type": "application/json",
+      },
       redirect: "error",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { DEFAULT_TEAM } from "../protocol/constants.js";
 import type { Identity } from "../protocol/service.js";
-import { causeOf, createApi } from "./api.js";
+import { causeOf, createApi, isRefused } from "./api.js";
+import { askProviderAgain, finishAtProvider, isBackFromProvider } from "./redirect.js";
 import {
   forgetToken,
   onTokenForgotten,
@@ -21,11 +22,18 @@ type State =
   | { readonly is: "in"; readonly session: Session };
 
 export function App(): VNode | null {
-  const [state, setState] = useState<State>({ is: savedToken() === undefined ? "out" : "resuming" });
+  const [state, setState] = useState<State>({
+    is: savedToken() === undefined && !isBackFromProvider() ? "out" : "resuming",
+  });
 
   function signOut(problem?: string): void {
     forgetToken();
     setState({ is: "out", problem });
+  }
+
+  function leave(): void {
+    askProviderAgain();
+    signOut();
   }
 
   async function signIn(token: string, onAccepted?: () => void): Promise<void> {
@@ -43,15 +51,18 @@ export function App(): VNode | null {
       }
       const me = await api.get<Identity>("whoami");
       onAccepted?.();
-      setState({ is: "in", session: { api, me, teams, signOut: () => signOut() } });
+      setState({ is: "in", session: { api, me, teams, signOut: leave } });
     } catch (error) {
+      if (isRefused(error, 403)) askProviderAgain();
       setState({ is: "out", problem: causeOf(error) });
     }
   }
 
   useEffect(() => {
     const token = savedToken();
-    if (token !== undefined) void signIn(token);
+    if (isBackFromProvider())
+      finishAtProvider().catch((error: unknown) => setState({ is: "out", problem: causeOf(error) }));
+    else if (token !== undefined) void signIn(token);
     return onTokenForgotten(() => setState({ is: "out" }));
   }, []);
 

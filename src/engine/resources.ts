@@ -30,6 +30,12 @@ export interface ResourceSettings extends UserSettings, Partial<Retention> {
   readonly oidcRolesClaim: string;
   readonly oidcSubjectsClaim?: string;
   readonly oidcJwksUrl?: string;
+  /** The console's client at the issuer. Its ID tokens are credentials. */
+  readonly oidcClientId?: string;
+  readonly oidcIdClaim?: string;
+  readonly oidcRoleMap?: string;
+  /** In milliseconds. */
+  readonly oidcVoteLifetime?: number;
 
   /** Files of Ed25519 keys. The first key signs permits. */
   readonly permitKey?: string | readonly string[];
@@ -76,9 +82,9 @@ export interface Resources {
 export async function openResources(
   settings: ResourceSettings,
   log: Log,
-  onReload: (source: "credentials" | "permit_key", ok: boolean) => void = () => {},
+  onReload: (source: "credentials" | "role_map" | "permit_key", ok: boolean) => void = () => {},
 ): Promise<Resources> {
-  const directory = await openCredentials(settings, log, (ok) => onReload("credentials", ok));
+  const directory = await openCredentials(settings, log, onReload);
   let signer: PermitKeys | undefined;
   let store: RootStore | undefined;
   let recorder: Recorder | undefined;
@@ -119,19 +125,28 @@ export async function closeResources(resources: Resources): Promise<void> {
 function openCredentials(
   settings: ResourceSettings,
   log: Log,
-  onReload: (ok: boolean) => void,
+  onReload: (source: "credentials" | "role_map", ok: boolean) => void,
 ): Promise<Directory> {
-  const { oidcIssuer: issuer, oidcAudience: audience } = settings;
-  const claims = { rolesClaim: settings.oidcRolesClaim, subjectsClaim: settings.oidcSubjectsClaim };
+  const { oidcIssuer: issuer } = settings;
+  const audience = audiencesOf(settings);
   return openDirectory({
     credentialsFile: settings.credentials,
     adminToken: settings.adminToken,
     oidc:
-      issuer !== undefined && audience !== undefined
-        ? { issuer, audience, jwksUrl: settings.oidcJwksUrl, ...claims }
+      issuer !== undefined && audience.length > 0
+        ? {
+            issuer,
+            audience,
+            jwksUrl: settings.oidcJwksUrl,
+            idClaim: settings.oidcIdClaim,
+            rolesClaim: settings.oidcRolesClaim,
+            subjectsClaim: settings.oidcSubjectsClaim,
+            roleMapFile: settings.oidcRoleMap,
+            voteLifetimeMs: settings.oidcVoteLifetime,
+          }
         : undefined,
     onReload(result) {
-      onReload(result.ok);
+      onReload("credentials", result.ok);
       if (result.ok) return log.info({}, "The credentials were reloaded.");
       log.error(
         { cause: result.message },
@@ -139,7 +154,17 @@ function openCredentials(
       );
     },
     onIssuerFailure: (cause) => log.error({ cause }, "The OIDC issuer's keys could not be fetched."),
+    onRefused: (cause) => log.warn({ cause }, "An OIDC token was refused."),
+    onRoleMapReload(cause) {
+      onReload("role_map", cause === undefined);
+      if (cause === undefined) log.info({}, "The role map was reloaded.");
+      else log.error({ cause }, "The role map did not load. The last good file stays in force.");
+    },
   });
+}
+
+function audiencesOf({ oidcAudience, oidcClientId }: ResourceSettings): string[] {
+  return [oidcAudience, oidcClientId].filter((audience) => audience !== undefined);
 }
 
 async function openPermitKeys(
@@ -161,8 +186,8 @@ async function openPermitKeys(
 }
 
 function openUsers(settings: ResourceSettings, log: Log): Promise<Issuer | undefined> {
-  const { userIssuer, userAudience, oidcIssuer, oidcAudience } = settings;
-  if (userIssuer !== undefined && userIssuer === oidcIssuer && userAudience === oidcAudience)
+  const { userIssuer, userAudience, oidcIssuer } = settings;
+  if (userIssuer === oidcIssuer && audiencesOf(settings).some((audience) => audience === userAudience))
     log.warn(
       {},
       "Users' tokens are also credentials, so an agent can vote as its user. Give them another audience.",

@@ -77,8 +77,10 @@ export function createApp(services: Services, tls?: Certificate): FastifyInstanc
   );
 
   for (const prefix of ["", "/teams/:team"]) {
-    for (const route of Object.values(API).flatMap(({ routes }) => routes))
+    for (const route of Object.values(API).flatMap(({ routes }) => routes)) {
       if (prefix === "" || !route.shared) addRoute(app, prefix, route);
+      if (prefix === "" && route.anySuffix) addRoute(app, prefix, { ...route, path: `${route.path}/*` });
+    }
     addConsole(app, prefix);
   }
   return app;
@@ -89,6 +91,7 @@ function addRoute(app: FastifyInstance, prefix: string, route: Route): void {
     method: route.anyMethod ? app.supportedMethods : route.method,
     onRequest: route.anyMethod && ignoreBody,
     url: prefix + route.path,
+    bodyLimit: route.maxBytes,
     config: { access: route.access, shared: route.shared },
     preParsing: (request, reply, payload, done) => {
       const { services } = request;
@@ -96,7 +99,7 @@ function addRoute(app: FastifyInstance, prefix: string, route: Route): void {
       const declared = request.headers["transfer-encoding"]
         ? undefined
         : Number(request.headers["content-length"] ?? 0);
-      if (declared !== undefined && declared > REQUEST_LIMITS.maxBytes) return done();
+      if (declared !== undefined && declared > (route.maxBytes ?? REQUEST_LIMITS.maxBytes)) return done();
       const timeoutMs = timeoutOf(request) ?? DEFAULT_TIMEOUT_MS;
       if (route.shed && !admission.welcomes(share, declared ?? 0, timeoutMs, request.arrivedAt))
         return void route.shed(services, request, reply);

@@ -9,6 +9,7 @@ import { Problem } from "../protocol/problem.js";
 import * as request from "../protocol/request.js";
 import * as run from "../protocol/run.js";
 import * as service from "../protocol/service.js";
+import * as signIn from "../protocol/sign-in.js";
 import * as store from "../protocol/store.js";
 import * as version from "../protocol/version.js";
 import type { Access } from "./access.js";
@@ -25,6 +26,7 @@ const NAMED = Object.entries<TSchema>({
   ...emergency,
   ...store,
   ...service,
+  ...signIn,
   Problem,
 }).sort(([a], [b]) => (a < b ? -1 : 1));
 

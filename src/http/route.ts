@@ -20,7 +20,11 @@ export interface RouteDescription {
   readonly access: Access;
   /** It is about the whole server. Every other route also exists under `/teams/{team}`. */
   readonly shared?: true;
+  /** It is also served with more after its path, which is the parameter `*`. */
+  readonly anySuffix?: true;
   readonly body?: TSchema;
+  /** For a body that must be smaller than a request. */
+  readonly maxBytes?: number;
   readonly query?: TObject;
   readonly headers?: TObject;
   /** The schema of a 200's JSON, or the media type of one that is not JSON. */

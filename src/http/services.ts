@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.js";
-import type { Directory, Principal } from "../identity/index.js";
+import type { Directory, Principal, SignIn } from "../identity/index.js";
 import type { Operations } from "../operations/index.js";
 import type { KeySet } from "../protocol/service.js";
 import type { Admission, Share } from "./admission.js";
@@ -11,6 +11,7 @@ export interface Services extends Operations {
   /** A principal with the roles that it holds in this team. Undefined if it holds none. */
   readonly memberOf: (principal: Principal) => Principal | undefined;
   readonly directory: Directory;
+  readonly signIn: SignIn | undefined;
   readonly signer: { readonly keySet: KeySet } | undefined;
   readonly admission: Admission;
   readonly share: Share;

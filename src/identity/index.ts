@@ -1,8 +1,9 @@
 import { sha256 } from "../protocol/digest.js";
+import { MINUTE } from "../protocol/duration.js";
 import type { Voter } from "../protocol/voter.js";
 import { followCredentials, type ReloadResult } from "./credentials-file.js";
 import type { Credential } from "./credentials.js";
-import type { OidcOptions } from "./oidc.js";
+import type { OidcOptions, OidcVerifier } from "./oidc.js";
 import {
   ANY_SUBJECT,
   bearerToken,
@@ -16,6 +17,7 @@ export type { ReloadResult } from "./credentials-file.js";
 export type { Issuer } from "./issuer.js";
 export type { OidcOptions } from "./oidc.js";
 export type { Signer } from "./permit-keys.js";
+export type { SignIn } from "./sign-in.js";
 export { actingAs, LOCAL_ADMIN, LOCAL_CALLER, type Principal, type Role } from "./principal.js";
 export { membersOf, newToken } from "./principal.js";
 export { openUserIssuer, type UserSettings } from "./users.js";
@@ -27,7 +29,7 @@ export interface Directory {
   readonly open: boolean;
   /** Synchronous for a static token, a promise for a JWT. Undefined means unauthenticated. Never fails. */
   authenticate(authorization: string | undefined): Principal | undefined | Promise<Principal | undefined>;
-  /** Who a voter is now. A file credential is looked up again; an OIDC token keeps its roles until it expires. */
+  /** Who a voter is now. A file credential is looked up again; an OIDC token keeps its roles until the vote lapses. */
   recall(voter: Voter): Principal | undefined;
   close(): void;
 }
@@ -41,14 +43,19 @@ export interface DirectoryOptions {
   readonly onReload?: ((result: ReloadResult) => void) | undefined;
   /** Called when the issuer's keys cannot be fetched, once for as long as the cause stays the same. */
   readonly onIssuerFailure?: ((cause: string) => void) | undefined;
+  /** Called for each change of the role map, with the cause if it did not load. */
+  readonly onRoleMapReload?: ((cause: string | undefined) => void) | undefined;
+  /** Called when a JWT is refused, at most once a minute for each cause. */
+  readonly onRefused?: ((cause: string) => void) | undefined;
 }
 
 /** Rejects if the file or a setting is wrong, but not if the issuer is down. */
 export async function openDirectory(options: DirectoryOptions): Promise<Directory> {
-  const { credentialsFile, adminToken, oidc, onReload = () => {}, onIssuerFailure = () => {} } = options;
+  const { credentialsFile, adminToken, oidc, onReload = () => {} } = options;
   const open = credentialsFile === undefined && oidc === undefined;
-  const verifier = oidc && new (await import("./oidc.js")).OidcVerifier(oidc, onIssuerFailure);
   const closing = new AbortController();
+  const onRefused = seldom(options.onRefused);
+  const verifier = oidc && (await openVerifier(oidc, { ...options, onRefused }, closing));
   let roster = new Roster([]);
 
   function close(): void {
@@ -79,15 +86,51 @@ export async function openDirectory(options: DirectoryOptions): Promise<Director
       const holder = roster.holderOf(token);
       if (holder || !verifier || !JWT.test(token)) return holder;
       // Approvals, runs and votes belong to an id, so the issuer must not hand out one from the file.
-      return verifier
-        .verify(token)
-        .then((bearer) => (bearer && !roster.lists(bearer.id) ? bearer : undefined));
+      return verifier.verify(token).then((bearer) => {
+        if (bearer === undefined || !roster.lists(bearer.id)) return bearer;
+        onRefused("the token's id is also an id in the credentials file");
+        return undefined;
+      });
     },
     recall(voter) {
       if (!voter.token) return roster.named(voter.id);
       const stands = verifier && !roster.lists(voter.id) && Date.now() < voter.token.expiresAt;
       return stands ? createPrincipal(voter, voter.token.roles, []) : undefined;
     },
+  };
+}
+
+async function openVerifier(
+  oidc: OidcOptions,
+  {
+    onIssuerFailure = () => {},
+    onRoleMapReload: onReload = () => {},
+    onRefused = () => {},
+  }: DirectoryOptions,
+  closing: AbortController,
+): Promise<OidcVerifier> {
+  const [{ OidcVerifier }, { followRoleMap }] = await Promise.all([
+    import("./oidc.js"),
+    import("./role-map.js"),
+  ]);
+  try {
+    const { roleMapFile: path } = oidc;
+    const roleMap =
+      path === undefined ? undefined : await followRoleMap(path, { onReload, signal: closing.signal });
+    return new OidcVerifier(oidc, roleMap, { onIssuerFailure, onRefused });
+  } catch (error) {
+    closing.abort();
+    throw error;
+  }
+}
+
+/** Anyone can send a bad token, so that must not fill the log. The causes are few, as none quotes the token. */
+function seldom(listener: DirectoryOptions["onRefused"]): (cause: string) => void {
+  const quietUntil = new Map<string, number>();
+  return (cause) => {
+    if (performance.now() < (quietUntil.get(cause) ?? 0)) return;
+    quietUntil.set(cause, performance.now() + MINUTE);
+    listener?.(cause);
   };
 }
 

@@ -2,6 +2,7 @@ import { isIPv4 } from "node:net";
 import {
   createRemoteJWKSet,
   customFetch,
+  decodeJwt,
   errors,
   jwtVerify,
   type JWTVerifyGetKey,
@@ -15,7 +16,8 @@ import { isName } from "./credentials.js";
 
 export interface IssuerOptions {
   readonly issuer: string;
-  readonly audience: string;
+  /** A token must name one of them. */
+  readonly audience: string | string[];
   /** Left out, it is discovered from the issuer. */
   readonly jwksUrl?: string | undefined;
   /** The claim that is the person's id. Defaults to `sub`. */
@@ -58,7 +60,7 @@ export class Issuer {
   constructor(purpose: Purpose, options: IssuerOptions, onFailure: (cause: string) => void) {
     const { issuer, audience, idClaim = "sub" } = options;
     for (const [name, value] of Object.entries({ issuer, audience, idClaim })) {
-      if (value === "") throw new Error(`The ${purpose} setting \`${name}\` is empty.`);
+      if ([value].flat().includes("")) throw new Error(`The ${purpose} setting \`${name}\` is empty.`);
     }
     this.#idClaim = idClaim;
     this.#checks = {
@@ -75,7 +77,7 @@ export class Issuer {
   async verify(jwt: string, deadline = Infinity): Promise<VerifiedToken | UnverifiedToken> {
     const verifying = jwtVerify<JsonObject>(jwt, this.#keys.find, this.#checks).then(
       ({ payload }) => this.#read(payload),
-      unverified,
+      (error: unknown) => (this.#isForeign(jwt) ? wrongClaim("iss") : unverified(error)),
     );
     const token = await within(verifying, Math.min(deadline, performance.now() + MAX_WAIT_MS));
     if (token !== "late") return token;
@@ -84,6 +86,15 @@ export class Issuer {
 
   close(): void {
     this.#keys.close();
+  }
+
+  /** Another issuer's token fails at its signature, which would hide the likelier mistake. */
+  #isForeign(jwt: string): boolean {
+    try {
+      return decodeJwt(jwt).iss !== this.#checks.issuer;
+    } catch {
+      return false;
+    }
   }
 
   #read(claims: JsonObject): VerifiedToken | UnverifiedToken {
@@ -215,7 +226,7 @@ async function fetchJson(url: string, signal: AbortSignal): Promise<Json> {
   return parseStrictJson(body);
 }
 
-function secureUrl(text: string, name: string): URL {
+export function secureUrl(text: string, name: string): URL {
   const url = URL.parse(text);
   if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url.hostname))) {
     if (url.username === "" && url.password === "") return url;

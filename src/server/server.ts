@@ -2,8 +2,9 @@ import type { Server as TlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Catalog } from "../catalog/index.js";
-import { closeResources, openResources, type Resources } from "../engine/resources.js";
+import { closeResources, type Log, openResources, type Resources } from "../engine/resources.js";
 import { createApp } from "../http/app.js";
+import type { SignIn } from "../identity/index.js";
 import { followCertificate, readCertificate } from "./certificate.js";
 import { drain } from "./drain.js";
 import { createLog } from "./log.js";
@@ -31,10 +32,11 @@ export async function startServer(
   const metrics = new Metrics();
   const certificate = await readCertificate(settings);
   metrics.certificateExpiresAt = certificate?.expiresAt;
+  const signIn = await openSignIn(settings, log, metrics);
   let url = "";
   const resources = adapt(await openResources(settings, log, (source, ok) => metrics.reloaded(source, ok)));
   const baseUrl = (): string => (settings.publicUrl ?? url).replace(/\/+$/, "");
-  const teams = new Teams(settings, resources, { log, metrics, baseUrl });
+  const teams = new Teams(settings, resources, { log, metrics, signIn, baseUrl });
 
   async function closeParts(): Promise<void> {
     await teams.close();
@@ -58,6 +60,23 @@ export async function startServer(
     await closeParts();
     throw error;
   }
+}
+
+async function openSignIn(settings: Settings, log: Log, metrics: Metrics): Promise<SignIn | undefined> {
+  const { oidcIssuer: issuer, oidcClientId: clientId } = settings;
+  if (issuer === undefined || clientId === undefined) return undefined;
+  const { SignIn } = await import("../identity/sign-in.js");
+  return new SignIn({
+    issuer,
+    clientId,
+    clientSecret: settings.oidcClientSecret,
+    scopes: settings.oidcScopes,
+    likelyScopes: ["profile", "email", settings.oidcRolesClaim],
+    onEnd(cause) {
+      metrics.signInEnded(cause === undefined);
+      if (cause !== undefined) log.warn({ cause }, "A sign-in failed.");
+    },
+  });
 }
 
 async function listen(app: FastifyInstance, { host, port }: Settings): Promise<string> {

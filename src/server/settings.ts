@@ -14,6 +14,9 @@ export interface Settings extends CatalogSettings, ResourceSettings, WebhookSett
   readonly drainDelay: number;
   readonly logLevel: string;
 
+  readonly oidcClientSecret?: string;
+  readonly oidcScopes?: readonly string[];
+
   readonly ephemeral?: boolean;
   readonly audit: string;
   readonly approvalWebhookSecret?: string;
@@ -22,6 +25,7 @@ export interface Settings extends CatalogSettings, ResourceSettings, WebhookSett
 /** Why these settings cannot go together, if they cannot. */
 export function conflictIn(settings: Settings): string | undefined {
   const { host, credentials, oidcIssuer, oidcAudience, redis, ephemeral, tlsCert, tlsKey } = settings;
+  const { oidcClientId, oidcIdClaim, oidcRoleMap, oidcVoteLifetime, oidcScopes } = settings;
   if (!isLoopback(host)) {
     if (credentials === undefined && oidcIssuer === undefined) {
       return "Without --credentials anyone could ask, so the service binds only to loopback. `failshut credential create` makes one.";
@@ -32,9 +36,12 @@ export function conflictIn(settings: Settings): string | undefined {
   }
   if ((tlsCert === undefined) !== (tlsKey === undefined))
     return "Give both --tls-cert and --tls-key, or neither.";
-  if ((oidcIssuer === undefined) !== (oidcAudience === undefined)) {
-    return "Give both --oidc-issuer and --oidc-audience, or neither.";
+  if ((oidcIssuer === undefined) !== ((oidcAudience ?? oidcClientId) === undefined)) {
+    return "Give both --oidc-issuer and --oidc-audience, or neither. --oidc-client-id can stand in for the audience.";
   }
+  if (oidcIssuer === undefined && (oidcIdClaim ?? oidcRoleMap ?? oidcVoteLifetime) !== undefined)
+    return "--oidc-id-claim, --oidc-role-map and --oidc-vote-lifetime need --oidc-issuer.";
+  if (oidcClientId === undefined && oidcScopes !== undefined) return "--oidc-scopes needs --oidc-client-id.";
   if (settings.approvalWebhookEvents !== undefined && settings.approvalWebhook === undefined)
     return "--approval-webhook-events needs --approval-webhook. A team has its own, in the teams file.";
   return undefined;

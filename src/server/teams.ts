@@ -21,6 +21,7 @@ import { ApprovalWebhook } from "./webhook.js";
 export interface Surroundings {
   readonly log: Log;
   readonly metrics: Metrics;
+  readonly signIn: Services["signIn"];
   /** Where others reach the service. */
   readonly baseUrl: () => string;
 }
@@ -111,7 +112,7 @@ export class Teams {
 
   private async openTeam(name: string, first: TeamSettings): Promise<Team> {
     const { settings, resources, admission, teams } = this;
-    const { metrics, baseUrl } = this.surroundings;
+    const { metrics, signIn, baseUrl } = this.surroundings;
     const { directory, signer, trail, checker } = resources;
     const isHome = name === DEFAULT_TEAM;
     const label = settings.teams === undefined ? undefined : name;
@@ -184,6 +185,7 @@ export class Teams {
       teams: { get: (team) => teams.get(team)?.services, names: () => [...teams.keys()] },
       memberOf,
       directory,
+      signIn,
       signer,
       admission,
       share: new Share(),

@@ -12,6 +12,7 @@ import { openRecords } from "./service/open-records.js";
 import { largeBodies, oneSession, overload } from "./service/overload.js";
 import { LOAD_CORE } from "./service/processes.js";
 import { replay } from "./service/replay.js";
+import { search } from "./service/search.js";
 import { state } from "./service/state.js";
 import { teams } from "./service/teams.js";
 import { throughput } from "./service/throughput.js";
@@ -31,6 +32,7 @@ const PARTS = {
   session: { run: oneSession, needs: ["redis-server"] },
   teams: { run: teams, needs: ["wrk"] },
   replay: { run: replay, needs: ["wrk"] },
+  search: { run: search, needs: ["redis-server"] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

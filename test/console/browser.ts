@@ -15,7 +15,7 @@ export const SIZES = [
 ];
 
 /** One Chromium for the suite. Gives a function that opens the console in a fresh profile, for one test. */
-export function withChromium() {
+export function withChromium(otherOrigins: readonly string[] = []) {
   let browser: Browser;
   beforeAll(async () => {
     const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
@@ -31,7 +31,8 @@ export function withChromium() {
     context.on("weberror", (error) => faults.push(error.error().message));
     context.on("console", (line) => /content security policy/i.test(line.text()) && faults.push(line.text()));
     context.on("request", (request) => {
-      if (!request.url().startsWith(url) || request.url().includes("test-token")) faults.push(request.url());
+      const isOwn = [url, ...otherOrigins].some((start) => request.url().startsWith(start));
+      if (!isOwn || request.url().includes("test-token")) faults.push(request.url());
     });
     onTestFinished(async () => {
       await context.close();

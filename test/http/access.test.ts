@@ -90,6 +90,25 @@ describe("without credentials", () => {
   });
 });
 
+test("a stranger's sign-in is small, and needs a provider that answers", async () => {
+  const start = { redirectUri: "http://127.0.0.1/console" };
+  const plain = await startService({ policy });
+  expect([(await plain.get("/sign-in")).json, (await plain.post("/sign-in/start", start)).status]).toEqual([
+    {},
+    404,
+  ]);
+
+  const issuer = await startIssuer();
+  onTestFinished(() => issuer.close());
+  issuer.misbehave((_request, response) => response.writeHead(500).end());
+  const { post } = await startService({ policy, oidcIssuer: issuer.url, oidcClientId: "console" });
+  expect((await post("/sign-in/start", { redirectUri: "x".repeat(20_000) })).status).toBe(413);
+  expect((await post("/sign-in/start", start)).json).toMatchObject({
+    status: 503,
+    detail: "The provider cannot be reached.",
+  });
+});
+
 test("a route that declares no access stops the start", () => {
   const app = createApp({ directory: { open: false } } as never);
   expect(() => app.get("/forgotten", () => "")).toThrow("must name its roles");

@@ -285,5 +285,11 @@ describe("the metadata", () => {
   test("names the public URL when there is one", async () => {
     const { get } = await start({ publicUrl: "https://gate.example/pdp/" });
     expect((await get(METADATA)).json).toEqual(metadataAt("https://gate.example/pdp"));
+    expect((await get(`${METADATA}/pdp`)).json).toEqual(metadataAt("https://gate.example/pdp"));
+    expect((await get(`${METADATA}/pdp/teams/legal`)).json).toEqual(
+      metadataAt("https://gate.example/pdp/teams/legal"),
+    );
+    for (const other of ["/other", "/pdpx", "/pdp/more"])
+      expect((await get(METADATA + other)).status).toBe(404);
   });
 });

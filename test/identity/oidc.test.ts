@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openDirectory } from "../../src/identity/index.js";
 import { sha256 } from "../../src/protocol/digest.js";
 import { startIssuer } from "../support/oidc.js";
-import { scratchFolder } from "../support/scratch.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
 
 const PATIENCE = { timeout: 15_000 };
 
@@ -187,4 +187,54 @@ describe("an issuer", () => {
     await expect(trusting(await issuerFor(), oidc)).rejects.toThrow(message);
     expect(fetched).not.toHaveBeenCalled();
   });
+});
+
+describe("a role map", () => {
+  it("matches a group's whole name, gives nothing else, and is followed", async () => {
+    const folder = scratchFolder();
+    const write = (text: string) => writeFiles(folder, { "roles.yaml": text });
+    write("Finance admin: [reviewer, finance]\nOps: monitor");
+    const reloads: unknown[] = [];
+    const { admitted } = await trusting(
+      await issuerFor(),
+      { roleMapFile: join(folder, "roles.yaml") },
+      { onRoleMapReload: (cause) => reloads.push(cause) },
+    );
+    const rolesOf = async (roles: unknown) => (await admitted({ roles })).roles;
+    expect(await rolesOf("Finance admin")).toEqual(["reviewer", "finance"]);
+    expect(await rolesOf(["Ops", "admin", "Finance", "constructor"])).toEqual(["monitor"]);
+
+    write("Ops: {admin: true}");
+    await vi.waitUntil(() => reloads.length > 0, PATIENCE);
+    expect(reloads).toEqual([expect.stringMatching(/roles.yaml:1:6.*a role or a list of roles/)]);
+    expect(await rolesOf("Ops")).toEqual(["monitor"]);
+    write("Ops: admin");
+    await expect.poll(() => rolesOf("Ops"), PATIENCE).toEqual(["admin"]);
+  });
+
+  it.each(["", "[a, b]", "a: b\na: c"])("that holds %j stops the start", async (text) => {
+    const folder = scratchFolder();
+    writeFiles(folder, { "roles.yaml": text });
+    await expect(trusting(await issuerFor(), { roleMapFile: join(folder, "roles.yaml") })).rejects.toThrow(
+      "roles.yaml",
+    );
+  });
+});
+
+it("the cause of a refusal is told, and not again at once", async () => {
+  const causes: string[] = [];
+  const { admitted, who, directory } = await trusting(
+    await issuerFor(),
+    { idClaim: "oid" },
+    { onRefused: (cause) => causes.push(cause) },
+  );
+  expect((await admitted({ oid: "alice" })).id).toBe("alice");
+  causes.length = 0;
+  const foreign = await (await issuerFor()).sign({ oid: "alice" });
+  expect([
+    await directory.authenticate(`Bearer ${foreign}`),
+    await who({ oid: "alice", iss: "https://other.example" }),
+    await who(),
+  ]).toEqual([undefined, undefined, undefined]);
+  expect(causes).toEqual(["the token's `iss` is missing or wrong", "the token's `oid` is missing or wrong"]);
 });

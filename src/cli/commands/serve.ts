@@ -16,8 +16,8 @@ function keep(name: keyof Retention, flag: string, what: string): Option {
 }
 
 function noticeTypes(text: string, earlier: string[] = []): string[] {
-  const types = commaList(text);
-  if (types.every((type) => NOTICE_TYPES.some((known) => known === type))) return [...earlier, ...types];
+  const types = commaList(text, earlier);
+  if (types.every((type) => NOTICE_TYPES.some((known) => known === type))) return types;
   throw new InvalidArgumentError(`It must list some of ${NOTICE_TYPES.join(", ")}.`);
 }
 
@@ -57,6 +57,14 @@ function optionGroups(): Record<string, Option[]> {
       setting("--credentials <file>", "who may do what; without it or OIDC, only loopback is served"),
       setting("--oidc-issuer <url>", "also accept JWTs from this issuer"),
       setting("--oidc-audience <name>", "the audience that those must name"),
+      setting("--oidc-client-id <id>", "let people sign in to the console by redirect, as this client"),
+      setting("--oidc-scopes <scopes>", "what a sign-in asks for, besides openid").argParser(commaList),
+      setting("--oidc-id-claim <claim>", "the claim that is a person's id (default: sub)"),
+      setting("--oidc-role-map <file>", "the roles of each group that the roles claim lists"),
+      setting(
+        "--oidc-vote-lifetime <duration>",
+        "how long a vote counts, if its token expires sooner",
+      ).argParser(duration),
       setting("--oidc-roles-claim <claim>", "the claim that lists roles").default("roles"),
       setting("--oidc-subjects-claim <claim>", "the claim that lists the subjects a caller may speak for"),
       setting("--oidc-jwks-url <url>", "the issuer's keys, if it offers no discovery"),
@@ -117,6 +125,7 @@ const AFTER_HELP = `
 Secrets, given only as variables:
   FAILSHUT_ADMIN_TOKEN              holds every role when there are no credentials (default: a new one, printed)
   FAILSHUT_AUDIT_KEY                keys the trail's hash chain
+  FAILSHUT_OIDC_CLIENT_SECRET       the secret of --oidc-client-id, unless it is a public client
   FAILSHUT_APPROVAL_WEBHOOK_SECRET  signs notices (default: a new one, printed)
 
 Examples:

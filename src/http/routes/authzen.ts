@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { Type } from "@sinclair/typebox";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import {
@@ -76,9 +77,11 @@ export const AUTHZEN_ROUTES: Route[] = [
     method: "GET",
     path: "/.well-known/authzen-configuration",
     access: "public",
+    anySuffix: true,
     reply: AuthzenMetadata,
     serve({ publicUrl }, request, reply) {
-      const team = teamOf(request);
+      const { "*": suffix } = request.params as { "*"?: string };
+      const team = suffix === undefined ? teamOf(request) : teamAfter(publicUrl, `/${suffix}`);
       const base =
         (publicUrl?.replace(/\/+$/, "") ?? originOf(request)) +
         (team === undefined ? "" : `/teams/${encodeURIComponent(team)}`);
@@ -92,6 +95,14 @@ export const AUTHZEN_ROUTES: Route[] = [
     },
   },
 ];
+
+/** The standard puts the well-known name between a decision point's host and its path. */
+function teamAfter(publicUrl: string | undefined, path: string): string | undefined {
+  const own = publicUrl === undefined ? "" : unescape(new URL(publicUrl).pathname).replace(/\/+$/, "");
+  const match = path.startsWith(own) && /^(?:\/teams\/([^/]+))?\/?$/.exec(path.slice(own.length));
+  if (!match) throw new Refusal("not_found", "No decision point has this path. Check --public-url.");
+  return match[1];
+}
 
 async function evaluateOne(
   services: Services,

@@ -4,6 +4,7 @@ import { PERMIT_KEYS_PATH } from "../../protocol/permit.js";
 import { Identity, KeySet, Liveness, Readiness, TeamList } from "../../protocol/service.js";
 import { sendJson } from "../reply.js";
 import { operation, type Route } from "../route.js";
+import { SIGN_IN_ROUTES } from "./sign-in.js";
 
 const OPENAPI_FILE = new URL("../../../openapi.yaml", import.meta.url);
 
@@ -63,6 +64,7 @@ export const SERVICE_ROUTES: Route[] = [
     serve: ({ signer }, _request, reply) =>
       sendJson(reply.header("cache-control", "no-cache"), 200, signer?.keySet ?? { keys: [] }),
   },
+  ...SIGN_IN_ROUTES,
   operation(
     {
       name: "getIdentity",

@@ -5,7 +5,7 @@ import { countEvents } from "./events.js";
 import { type Watched, watchReplica, watchStore } from "./gauges.js";
 import { counter, each, gauge, ofTeam, type Sample } from "./instruments.js";
 
-const SOURCES = ["policy", "credentials", "certificate", "permit_key", "teams"] as const;
+const SOURCES = ["policy", "credentials", "role_map", "certificate", "permit_key", "teams"] as const;
 type Source = (typeof SOURCES)[number];
 
 /** Labels hold only fixed words and names that the policy declares, so callers cannot add series. */
@@ -25,6 +25,12 @@ export class Metrics {
     "webhook_notices_total",
     "Tries to send a notice, by how they went.",
     each("result", NOTICE_RESULTS),
+  );
+  private readonly signIns = counter(
+    this.registry,
+    "sign_ins_total",
+    "Sign-ins by redirect, by how they ended.",
+    each("result", ["succeeded", "failed"]),
   );
   private readonly stale = new Map<Source, boolean>();
 
@@ -56,6 +62,10 @@ export class Metrics {
   reloaded(source: Source, ok: boolean): void {
     this.stale.set(source, !ok);
     if (!ok) this.reloadFailures.inc({ source });
+  }
+
+  signInEnded(ok: boolean): void {
+    this.signIns.inc({ result: ok ? "succeeded" : "failed" });
   }
 
   noticesTried(result: NoticeResult, count: number): void {
