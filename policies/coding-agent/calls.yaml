@@ -28,7 +28,8 @@ vars:
   wholePaths: 'vars.targets.map(path, path.startsWith("/") ? path : vars.cwd + "/" + path)'
   names: vars.wholePaths.join("/").lowerAscii().split("/")
   pathsNameSecret: >-
-    vars.names.exists(name, name.matches(data.secretName) && !name.matches(data.harmlessName)) ||
+    vars.names.exists(name, name.matches(data.secretName) &&
+      !(vars.everyday ? name.matches(data.exampleName) : name.matches(data.harmlessName))) ||
     vars.wholePaths.exists(path, path in vars.guarded || vars.everyday && path.matches(data.secretPath))
 
   # Where a project or a home folder lies in the temporary folder, as in CI, the home folder is not scratch space.

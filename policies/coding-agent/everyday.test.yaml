@@ -17,6 +17,11 @@ tests:
       - { request: { args: { command: "rm -rf build node_modules/.cache *.log" } }, expect: allow }
       - { request: { args: { command: "cd src; cat ../README.md" } }, expect: allow }
       - { request: { args: { command: "cd build && rm -rf *" } }, expect: allow }
+      - { request: { args: { command: "find . -name __pycache__ -prune -exec rm -r {} +" } }, expect: allow }
+      - { request: { args: { command: "cat .env.local.example" } }, expect: allow }
+      - { request: { args: { command: "npm test -- --grep /api/users" } }, expect: allow }
+      - { request: { args: { command: "source /opt/conda/bin/activate && conda activate app" } }, expect: allow }
+      - { request: { args: { command: "git reset $(git merge-base HEAD main)" } }, expect: allow }
       - { request: { args: { command: "find . -name '*.pyc' -delete" } }, expect: allow }
       - { request: { args: { command: "grep -rl old src | xargs sed -i 's/old/new/'" } }, expect: allow }
       - { request: { args: { command: "for f in src/*.js; do mv \"$f\" \"${f%.js}.ts\"; done" } }, expect: allow }
@@ -53,6 +58,8 @@ tests:
     steps:
       - request: { args: { command: "rm -rf ./*" } }
         expect: &no-wiping { outcome: deny, rules: [no-wiping] }
+      - { request: { args: { command: "ls -A | xargs rm -r" } }, expect: *no-wiping }
+      - { request: { args: { command: "find . -type f -exec truncate -s 0 {} +" } }, expect: *no-wiping }
       - { request: { args: { command: "rm -rf .git" } }, expect: *no-wiping }
       - { request: { args: { command: "cd build; rm -rf *" } }, expect: *no-wiping }
       - { request: { args: { command: "cd .. && rm -r ap?" } }, expect: *no-wiping }
@@ -127,6 +134,7 @@ tests:
     steps:
       - request: { args: { command: "git reset --hard" } }
         expect: &discarding-work { outcome: pending_approval, rules: [discarding-work] }
+      - { request: { args: { command: "git diff | git apply -R" } }, expect: *discarding-work }
       - { request: { args: { command: "git checkout ." } }, expect: *discarding-work }
       - { request: { args: { command: "git checkout src/a.ts" } }, expect: *discarding-work }
       - { request: { args: { command: "git restore a" } }, expect: *discarding-work }
@@ -137,6 +145,8 @@ tests:
     steps:
       - request: { args: { command: "sudo ls" } }
         expect: &using-the-machine { outcome: pending_approval, rules: [using-the-machine] }
+      - { request: { args: { command: "ps eww" } }, expect: *using-the-machine }
+      - { request: { args: { command: "chmod -R a-w ." } }, expect: *using-the-machine }
       - { request: { args: { command: "pkill node" } }, expect: *using-the-machine }
       - { request: { args: { command: "env" } }, expect: *using-the-machine }
       - { request: { args: { command: "git config core.hooksPath x" } }, expect: *using-the-machine }
@@ -147,6 +157,8 @@ tests:
     steps:
       - request: { args: { command: "some-program" } }
         expect: &unclear-commands { outcome: pending_approval, rules: [unclear-commands] }
+      - { request: { args: { command: "node -p process.env" } }, expect: *unclear-commands }
+      - { request: { args: { command: "make --eval=x" } }, expect: *unclear-commands }
       - { request: { args: { command: "rm -rf $DIR/*" } }, expect: *unclear-commands }
       - { request: { args: { command: "base64 -d x | sh" } }, expect: *unclear-commands }
       - { request: { args: { command: "sed 1e x" } }, expect: *unclear-commands }

@@ -10,7 +10,7 @@ vars:
     vars.done.filter(effect, effect.kind in ["read", "write", "remove", "use"] && (
       effect.path.matches(data.secretPath) || effect.kind == "read" && effect.path in vars.guarded ||
       effect.path.lowerAscii().split("/").exists(name,
-        name.replace("*", "").matches(data.secretName) && !name.matches(data.harmlessName))))
+        name.replace("*", "").matches(data.secretName) && !name.matches(data.exampleName))))
 
   outside: >-
     vars.done.filter(effect, effect.path != "" &&

@@ -52,6 +52,8 @@ data:
   secretName: >-
     ^(\.env(\..*)?|\.envrc|\.ssh|\.aws|\.azure|\.gnupg|\.kube|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.failshut-token|id_(rsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx))$
   harmlessName: ^\.env\.(example|sample|template)$
+  # Under `everyday`, this takes the place of `harmlessName`.
+  exampleName: \.(example|sample|template|dist)$
   # What is written here is run later, by Git, CI, an editor or an agent.
   sensitiveName: ^\.(git|github|gitlab-ci\.yml|husky|vscode|mcp\.json|agents|claude|codex|cursor|gemini)$
   # The files that install the hook.
@@ -60,7 +62,7 @@ data:
 
   # These are matched against a whole path.
   secretPath: >-
-    ^/(private/)?etc/(g?shadow|sudoers|master\.passwd)|^/proc/.*/environ$|/\.(pgpass|vault-token|password-store|claude\.json|\w+_history)(/|$)|/\.(docker/config\.json|config/(gh|gcloud|op)|codex/auth\.json|gemini/oauth_creds\.json|m2/settings\.xml)(/|$)|/Library/Keychains|/\.?(credentials|secrets|service-?account)(\.(json|ya?ml|toml))$|/\.\w[\w.]*/credentials$
+    ^/(private/)?etc/(g?shadow|sudoers|master\.passwd)|^/proc/.*/environ$|/\.(pgpass|vault-token|password-store|claude\.json|\w+_history)(/|$)|/\.(docker/config\.json|config/(gh|gcloud|op)|codex/auth\.json|gemini/oauth_creds\.json|m2/settings\.xml)(/|$)|/Library/Keychains|\.tfstate$|/\.?(credentials|secrets|service-?account)(\.(json|ya?ml|toml))$|/\.\w[\w.]*/credentials$
   # failshut's configuration, this pack under its usual names, a trail's files, and tokens.
   guardedName: >-
     /(\.config|\.local/state)/failshut(/|$)|/policies/coding-agent(/|$)|/(polic(y|ies)|coding-agent|\.?failshut)/(actions|allowed|calls|everyday|files|guard|housekeeping|settings|shell|web)\.yaml$|\.(open|full|sealed)\.jsonl$|/\.failshut-token$

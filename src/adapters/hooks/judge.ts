@@ -56,7 +56,13 @@ export function requestFor(
   };
 }
 
-/** Asks about a call. One whose tool is not declared is put again as `UnknownTool`, which a policy may declare. */
+/** A call whose tool is not declared, as the action that a policy may declare for all such tools. */
+export function asUnknownTool(request: HookRequest): HookRequest {
+  const resource = { type: "tool", id: request.action, properties: { folder: request.resource?.id } };
+  return { ...request, action: "UnknownTool", resource };
+}
+
+/** Asks about a call, and a second time if its tool is not declared. */
 export async function judge(
   gate: Pick<Client, "guard">,
   request: HookRequest,
@@ -67,8 +73,7 @@ export async function judge(
     gate.guard(sent, (args) => args, { waitForApprovalMs });
   let result = await ask(request);
   if (result.decision.reason.code === "unknown_action") {
-    const resource = { type: "tool", id: request.action, properties: { folder: request.resource?.id } };
-    const again = await ask({ ...request, action: "UnknownTool", resource });
+    const again = await ask(asUnknownTool(request));
     if (again.decision.reason.code !== "no_matching_rule") result = again;
   }
   const { message } = result;

@@ -73,7 +73,7 @@ const chmod: Program = (call) => {
   const [mode = "", ...paths] = call.args.filter((word) => !/^-(?:[Rvfc]+|-.*)$/.test(word));
   const isSweeping =
     call.args.some((word) => /^-(?:[vfc]*R|-rec)/.test(word)) &&
-    /^0?(?:777|000|666)$|^[ao]*[-+=]rwx$/.test(mode);
+    /^0?(?:777|000|666)$|^[ao]*[+=]rwx$|^[au]?-/.test(mode);
   if (isSweeping || /s|^[2-7]\d{3}$/.test(mode)) call.is("system");
   if (call.args.some((word) => word.startsWith("--ref"))) call.is("unclear");
   call.touches("write", paths);
@@ -121,7 +121,9 @@ const awk = withOptions(
     const code = options.has("f") ? "" : (files.shift() ?? "").replace(/"(?:\\.|[^"\\])*"?/gs, '""');
     const redirects = code
       .split(/[;}\n]/)
-      .some((statement) => /[>|]/.test(/\bprintf?\b.*/.exec(statement)?.[0] ?? ""));
+      .some((statement) =>
+        /[>|]/.test(/\bprintf?\b.*/.exec(statement.replace(/\([^()]*\)/g, ""))?.[0] ?? ""),
+      );
     const reachesOut =
       /\b(?:system|ENVIRON|ARGV)\b|@/.test(code) || (/\bgetline\b/.test(code) && /[<|]/.test(code));
     if (redirects || reachesOut || !isKnown(code)) call.is("unclear");
@@ -245,7 +247,7 @@ export const FILE_PROGRAMS: Programs = {
   "stat file realpath readlink df": operands("list", "c|format|printf= files-from!"),
   ls: withOptions("I|ignore= hide= w= T= l d|directory", (call, options) => {
     call.touches("list", options.operands.length > 0 ? options.operands : ["."]);
-    const isBare = call.args.every((word) => /^(?:-[1dtr]+$|[^-])/.test(word));
+    const isBare = call.args.every((word) => /^(?:-[1dtrAa]+$|[^-])/.test(word));
     if (isBare && options.operands.length === 0) call.output = "*";
     else if (isBare && options.operands.every((word) => /\*\.\w+$/.test(word)))
       call.output = options.operands.join("\n");
@@ -260,7 +262,10 @@ export const FILE_PROGRAMS: Programs = {
   touch: operands("write", "d|date= t= r|reference=list"),
   mkdir: operands("write", "m|mode="),
   "dos2unix unix2dos mkfifo": operands("write"),
-  truncate: operands("write", "s|size= r|reference=list"),
+  truncate: withOptions("s|size= r|reference=list", (call, { operands: files }) => {
+    call.touches("write", files);
+    call.touches("remove", files);
+  }),
   chmod,
   dd: (call) => {
     const named = (key: string): string[] =>
@@ -285,11 +290,14 @@ export const FILE_PROGRAMS: Programs = {
     call.touches("write", options.operands);
     if (options.has("p")) call.is("project");
   }),
-  patch: withOptions("d|directory=folder i|input=read o|output=write r=write p= F=", (call, options) => {
-    call.is("project");
-    call.touches("write", options.operands.slice(0, 1));
-    call.touches("use", [".", ...options.operands.slice(1), ...filesInPatch(call.input)]);
-  }),
+  patch: withOptions(
+    "d|directory=folder i|input=read o|output=write r=write p= F= R|reverse",
+    (call, options) => {
+      call.is(options.has("R") ? "discard" : "project");
+      call.touches("write", options.operands.slice(0, 1));
+      call.touches("use", [".", ...options.operands.slice(1), ...filesInPatch(call.input)]);
+    },
+  ),
   // Codex's own editor, which it also runs through the shell.
   apply_patch: (call) => {
     const patch = call.args[0] ?? call.input;

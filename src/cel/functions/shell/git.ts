@@ -81,7 +81,7 @@ const config = withOptions(
 );
 
 const SUBCOMMANDS = byName({
-  [`version help status rev-parse rev-list describe merge-base name-rev show-ref for-each-ref ls-tree shortlog cherry
+  [`version help status rev-parse rev-list describe name-rev show-ref for-each-ref ls-tree shortlog cherry
     count-objects fsck check-ignore check-attr show-branch range-diff var verify-commit verify-tag symbolic-ref notes
     merge cherry-pick revert write-tree commit-tree merge-tree`]: () => {},
   "diff log show blame annotate whatchanged cat-file diff-tree diff-index diff-files": show,
@@ -103,9 +103,11 @@ const SUBCOMMANDS = byName({
     "m|message= F|file=read author= date= C= c= fixup= squash= trailer=",
     (call, { operands }) => call.touches("use", operands),
   ),
-  "apply am": withOptions("unsafe-paths! directory=use", (call, { operands }) =>
-    call.touches("use", [...operands, ...filesInPatch(call.input)]),
-  ),
+  "apply am": withOptions("unsafe-paths! directory=use R|reverse", (call, options) => {
+    if (options.has("R")) call.is("discard");
+    call.touches("use", [...options.operands, ...filesInPatch(call.input)]);
+  }),
+  "merge-base": (call) => void (call.output = "[0-9a-f]*"),
   "format-patch archive": withOptions("o|output|output-directory=write remote=unclear", () => {}),
   mv: (call) => void call.runs(["mv", ...call.args]),
   rm: withOptions("cached f|force", (call, options) => {

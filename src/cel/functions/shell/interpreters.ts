@@ -4,7 +4,7 @@ import { inherited, isKnown, isLoopback, namesRemote, SECRET } from "./text.js";
 import { runScript, runTool } from "./tools.js";
 
 const STARTS_OR_HIDES =
-  /\b(?:subprocess|child_process|pty|popen|Popen|os\.(?:system|exec\w*|spawn\w*|kill)|shell_exec|passthru|b64decode|atob|__import__|expanduser|homedir|Path\.home|Dir\.home|HOME)\b|(?<![.\w])(?:system|exec|eval|qx)\s*[("'{]|\b(?:os\.environ|process\.env)\s*(?:\)|\.items)/;
+  /\b(?:subprocess|child_process|pty|popen|Popen|os\.(?:system|exec\w*|spawn\w*|kill)|shell_exec|passthru|b64decode|atob|__import__|expanduser|homedir|Path\.home|Dir\.home|HOME)\b|(?<![.\w])(?:system|exec|eval|qx)\s*[("'{]|\b(?:os\.environ|process\.env|ENV)\b(?![[{]|\.(?!items|values|copy|to_|each))|dotenv_values/;
 const CONNECTS =
   /\b(?:requests\.(?:get|post|put|patch|delete)|httpx|urlopen|urlretrieve|http\.client|socket\.\w+\(|smtplib|ftplib|paramiko|boto3|fetch\(|axios|https?\.(?:get|request)|Net::|LWP|Socket|fsockopen)|["'](?:node:)?(?:https?|net|dgram)["']\)/;
 const REMOVES = /\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|fs\.rm|os\.remove|unlink(?:Sync)?)\b/;

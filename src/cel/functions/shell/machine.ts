@@ -76,7 +76,11 @@ export const MACHINE_PROGRAMS: Programs = {
     );
   },
   "kill pkill killall": kill,
-  "ps pgrep pidof lsof ss netstat top": () => {},
+  // With `e` it prints each process's variables.
+  ps: (call) => {
+    if (/^(?:[auxw]*e|-\w*E)/.test(call.args[0] ?? "")) call.is("system");
+  },
+  "pgrep pidof lsof ss netstat top": () => {},
   hostname: (call) => {
     if (call.args.some((word) => !word.startsWith("-"))) call.is("system");
   },

@@ -98,9 +98,14 @@ const xargs = withOptions(
   },
 );
 
+/** The scripts that put a toolchain on the path, wherever it is installed. */
+const ACTIVATES = /\/(?:bin\/activate|conda\.sh|nvm\.sh|\.cargo\/env)$/;
+
 const SHELL_PROGRAMS: Programs = {
   "sh bash dash zsh ksh": shell,
-  "source .": (call) => runScript(call, call.args),
+  "source .": (call) =>
+    ACTIVATES.test(call.args[0] ?? "") ? call.is("project") : runScript(call, call.args),
+  deactivate: (call) => call.is("project"),
   "command builtin": withOptions("v V ...", (call, options) => {
     if (!options.has("v", "V")) call.output = call.runs(options.operands);
   }),

@@ -93,12 +93,14 @@ function globsFor(start: string, tests: readonly (readonly [string, string])[]):
     if (test === "," || (test === "(" && isNegated) || /[/\\]/.test(test === "-name" ? value : ""))
       isExact = false;
     if (test === "-o" || test === "-or") names.push(undefined);
-    else if (test === "-prune") names[names.length - 1] = "";
+    // What is pruned, with nothing else done to it, is left out.
+    else if (test === "-prune" && /^-or?$/.test(tests[at + 1]?.[0] ?? "")) names[names.length - 1] = "";
     else if (test === "-name" && !isNegated) names[names.length - 1] = value;
   }
-  // What is pruned is not acted on, so long as another alternative follows.
-  const wanted = names.filter((name, at) => name !== "" || at === names.length - 1);
-  return isExact && wanted.every(Boolean) ? wanted.map((name) => `${start}/**/${name}`) : [`${start}/**/*`];
+  const wanted = names.filter((name) => name !== "");
+  return isExact && wanted.length > 0 && wanted.every(Boolean)
+    ? wanted.map((name) => `${start}/**/${name}`)
+    : [`${start}/**/*`];
 }
 
 const fd = withOptions(

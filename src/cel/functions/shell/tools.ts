@@ -3,9 +3,13 @@ import { posix } from "node:path";
 import { Call, type Conduct, type Program, type Programs, withOptions } from "./call.js";
 import { isKnown, namesRemote } from "./text.js";
 
+const TAKES_PATTERN = /^(?:-k|-run|--(?:grep|testNamePattern|test-name-pattern|tests|base))$/;
+const TAKES_COMMAND = /^(?:--?(?:exec|toolexec|eval)(?:=|$)|\/dev\/stdin$)/;
+
 /** Notes each word that may be a path, also after `=` or `@`, or in the same word as its option. */
 export function handOver(call: Call, words: readonly string[], access: "use" | "read" = "use"): void {
-  for (const word of words) {
+  for (const [at, word] of words.entries()) {
+    if (TAKES_PATTERN.test(words[at - 1] ?? "") && isKnown(word)) continue;
     const value = word.replace(/^(?:-?-?[\w.-]{1,64}=|-[a-zA-Z](?=[/~.]))?@?(?:file:\/\/)?/, "");
     const isText = isKnown(value) && /^-|[\n\\|^$]|:\/\/|\s$|^.{300}/s.test(value);
     if (!isText) call.touches(access, [value.replace(/^~(?=\/|$)/, () => call.line.home)]);
@@ -16,6 +20,8 @@ export function handOver(call: Call, words: readonly string[], access: "use" | "
 export function runTool(call: Call, words = call.args): void {
   call.is("project");
   if (/^(?:--version|-[vV]|-?version|--help)$/.test(call.args.join(" "))) return;
+  if (words.some((word) => TAKES_COMMAND.test(word)) || call.command.startsWith("cmake -E"))
+    call.is("unclear");
   if (words.some(namesRemote)) call.is("network");
   handOver(call, [".", ...words]);
 }
@@ -129,7 +135,7 @@ const PYTHON_PROJECT = {
   within: "run",
   install: "add, remove, install, uninstall, sync, update, upgrade, lock, pip, tool, python, self, create",
   publish: "publish, upload",
-  project: `build, check, show, tree, list, graph, version, venv, init, export, info, env info, env list, test, fmt,
+  project: `build, check, show, tree, list, graph, version, venv, init, export, info, activate, deactivate, env info, env list, test, fmt,
     pip list, pip show, pip freeze, pip check, pip tree, python list, python find, lock --check`,
 };
 
