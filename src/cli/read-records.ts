@@ -1,4 +1,4 @@
-import { counted } from "../policy/wording.js";
+import { counted, someOf } from "../policy/wording.js";
 import { printable } from "../protocol/printable.js";
 import type { RequestRecord } from "../recording/format.js";
 import { readRecords } from "../recording/reader.js";
@@ -22,6 +22,8 @@ export async function forEachRecord(
       onSkipped(place, why) {
         if (++skipped <= MOST_WARNINGS) say(`${printable(place)}: warning: ${why}, and is skipped\n`);
       },
+      onOtherTeams: (teams) =>
+        say(`The records of ${someOf(teams)} were left out. --team chooses whose to read.\n`),
       onProgress(share) {
         if (performance.now() - shownAt < every) return;
         shownAt = performance.now();

@@ -13,6 +13,11 @@ const SHORTEST_ECHO = 4;
 /** With more secrets than this in one record, looking for each in all its text would take too long. */
 const MOST_ECHOES = 200;
 
+/** The shortest that the detector is after is a URL such as `x://u:p@h`. */
+const SHORTEST_SECRET = 9;
+/** Such as a UUID, which is new in every request. No run of its digits is long enough to spell a key. */
+const HEX_ID = /^[\da-f]{1,20}(?:-[\da-f]{1,20}){0,8}$/;
+
 const LONGEST_REMEMBERED = 128;
 const MOST_REMEMBERED = 20_000;
 
@@ -52,16 +57,13 @@ export class SecretFinder {
   /** The keys and strings of a record that have yet to be searched. */
   unsearchedIn(record: RequestRecord): string[] {
     const texts: string[] = [];
-    const see = (text: string): void => {
-      if (text.length > LONGEST_REMEMBERED || !this.#clean.has(text)) texts.push(text);
-    };
-    for (const part of foreignParts(record)) eachText(part, see);
+    for (const part of foreignParts(record)) this.#collect(part, texts);
     return texts;
   }
 
-  /** Those that hold a secret, could not be searched, or are the key of one. */
+  /** Those that hold a secret or could not be searched, and those that would make a secret's key. */
   async search(texts: string[]): Promise<{ secret: Set<string>; keys: Set<string> }> {
-    const secret = new Set(await this.#withSecrets(texts));
+    const secret = new Set(await this.#withSecrets([...new Set(texts)]));
     const keys = new Set<string>();
     if (this.#clean.size > MOST_REMEMBERED) this.#clean.clear();
     for (const text of texts) {
@@ -69,6 +71,23 @@ export class SecretFinder {
       else if (text.length <= LONGEST_REMEMBERED && !secret.has(text)) this.#clean.add(text);
     }
     return { secret, keys };
+  }
+
+  #collect(value: Json | undefined, texts: string[]): void {
+    if (typeof value === "string") {
+      if (value.length >= SHORTEST_SECRET && !HEX_ID.test(value) && !this.#isClean(value)) texts.push(value);
+    } else if (Array.isArray(value)) {
+      for (const item of value) this.#collect(item, texts);
+    } else if (isJsonObject(value)) {
+      for (const key in value) {
+        if (!this.#isClean(key)) texts.push(key);
+        this.#collect(value[key], texts);
+      }
+    }
+  }
+
+  #isClean(text: string): boolean {
+    return text.length <= LONGEST_REMEMBERED && this.#clean.has(text);
   }
 
   async #withSecrets(texts: string[]): Promise<string[]> {
@@ -123,19 +142,6 @@ function foreignParts({ request, user, lookups }: RequestRecord): Json[] {
   if (typeof user === "object") parts.push(user.id, user.claims);
   if (lookups) for (const { fact } of lookups) if (fact !== undefined) parts.push(fact);
   return parts;
-}
-
-function eachText(value: Json | undefined, see: (text: string) => void): void {
-  if (typeof value === "string") return see(value);
-  if (typeof value !== "object" || value === null) return;
-  if (Array.isArray(value)) {
-    for (const item of value) eachText(item, see);
-    return;
-  }
-  for (const key in value) {
-    see(key);
-    eachText(value[key], see);
-  }
 }
 
 function isUnderSecretKey(key: string, member: Json): member is string {

@@ -14,13 +14,15 @@ export interface Reading {
   readonly team: string;
   /** Hears of each line that is no record, which is then skipped. */
   readonly onSkipped: (place: string, why: string) => void;
+  /** Hears at the end which other teams have records there, if any has. */
+  readonly onOtherTeams?: (teams: string[]) => void;
   /** Hears how much has been read, from 0 to 1. */
   readonly onProgress?: (share: number) => void;
 }
 
 /** One team's records in a folder or a file, some at a time. Rejects at the end if there were none. */
 export async function* readRecords(target: string, reading: Reading): AsyncIterable<RequestRecord[]> {
-  const { team, onSkipped, onProgress } = reading;
+  const { team, onSkipped, onOtherTeams, onProgress } = reading;
   const files = await filesAt(target);
   const size = files.reduce((sum, file) => sum + file.size, 0);
   const teams = new Set<string>();
@@ -43,7 +45,7 @@ export async function* readRecords(target: string, reading: Reading): AsyncItera
       yield records;
     }
   }
-  if (teams.has(team)) return;
+  if (teams.delete(team)) return teams.size > 0 ? onOtherTeams?.([...teams].sort()) : undefined;
   const help =
     teams.size > 0
       ? `It has those of ${counted(teams.size, "team")}, ${someOf([...teams].sort())}: name one with --team.`

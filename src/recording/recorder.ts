@@ -105,6 +105,6 @@ export class Recorder {
       lines.push(JSON.stringify(record));
       await pause();
     }
-    return this.#files.append(escapeHidden(`${lines.join("\n")}\n`));
+    return this.#files.append(`${lines.map(escapeHidden).join("\n")}\n`);
   }
 }

@@ -12,6 +12,7 @@ import {
   grantsAmong,
   notedVerdicts,
   phaseOf,
+  ruleValues,
   type ValidRequest,
 } from "../rules/index.js";
 import type { RequestRecord } from "./format.js";
@@ -88,7 +89,11 @@ export class Replay {
     }
     const replayed = judged.kind === "stop" ? unlessLacking(judged, facts, record) : passedOn(judged, record);
     if (judged.kind === "passed") this.#credit(judged, request, facts);
-    return replayed.kind === "decided" ? this.#withExceptions(replayed, request, facts, record) : replayed;
+    if (replayed.kind === "decided") return this.#withExceptions(replayed, request, facts, record);
+    // Any of these may have had a part.
+    if (this.unused.size > 0)
+      for (const { id, value } of ruleValues(request, facts)) if (value !== "false") this.unused.delete(id);
+    return replayed;
   }
 
   #credit({ original }: Passed, request: ValidRequest, facts: Facts): void {

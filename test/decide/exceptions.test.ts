@@ -5,7 +5,9 @@ import { describeChanges } from "../../src/policy/diff.js";
 import { readBundleContent } from "../../src/policy/index.js";
 import { document, expectDiagnostics, files, loadSound, NOW, rule } from "../policy/sources.js";
 import { scrape } from "../server/scrape.js";
+import { failshut } from "../support/command.js";
 import { ask, codeOf } from "../support/requests.js";
+import { scratchFolder } from "../support/scratch.js";
 import { startService } from "../support/service.js";
 
 const END = "2026-07-01";
@@ -158,6 +160,26 @@ rules:
       'exception_end_timestamp_seconds{exception="enforceFrom",id="leak"}': Date.parse(END) / 1000,
     });
   });
+});
+
+test("a policy test sees a rule as noted, and as enforced once its clock is past the date", async () => {
+  const policy = `{failshut: 1, actions: {pay: {}}, rules: [{id: all, effect: allow, actions: [pay]}, {id: stop, effect: deny, actions: [pay], enforceFrom: 2026-02-01}]}`;
+  const tests = `
+failshut: 1
+defaults: {request: {subject: {id: bot}, action: pay}}
+tests:
+  - {name: before, expect: {outcome: allow, noted: [stop]}}
+  - {name: after, given: {now: 2026-02-01}, expect: {outcome: deny, noted: []}}
+  - {name: wrong, expect: {outcome: allow, noted: []}}
+`;
+  const { code, stdout } = await failshut([
+    "test",
+    scratchFolder({ "pay.yaml": policy, "pay.test.yaml": tests }),
+  ]);
+  expect(code).toBe(1);
+  expect(stdout.match(/expected noted/g)).toHaveLength(1);
+  expect(stdout).toMatch(/wrong[^]*`stop` would deny, but is not enforced yet/);
+  expect(stdout).not.toMatch(/before|after/);
 });
 
 describe("loading", () => {

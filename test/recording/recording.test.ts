@@ -40,11 +40,12 @@ rules:
 `;
   const userToken = await issuer.sign({ sub: "ann", api: KEY });
   const encoded = Buffer.from(`the key is ${KEY}`).toString("base64");
+  const hex = Buffer.from(KEY).toString("hex");
   const requests = [
     ask("note", { text: `use ${KEY} for it`, list: [[KEY]], kept: "plain-text" }),
     ask("note", { nested: { [KEY]: 1 } }),
     ask("note", { [KEY]: 1 }),
-    ask("note", { encoded }),
+    ask("note", { encoded, hex, short: "x://u:p@h" }),
     ask("note", { text: "found canary-0123456789 here" }),
     ask("note", { db_password: "named-secret", again: "it is named-secret" }),
     ask(
@@ -72,7 +73,7 @@ rules:
   ).toEqual(decisions.map(({ id }) => id));
   expect(text).toContain("plain-text");
   const planted = [KEY, encoded, userToken, "canary-0123456789", "named-secret", "not-even-a-jwt"];
-  planted.push("open-sesame", "987654321", "invalid-pin", "lookup-write-only");
+  planted.push(hex, "u:p@h", "open-sesame", "987654321", "invalid-pin", "lookup-write-only");
   expect(planted.filter((secret) => text.includes(secret))).toEqual([]);
   expect(statSync(join(folder, readdirSync(folder)[0]!)).mode & 0o777).toBe(0o600);
   expect((await replayed(folder, policy)).findings.changed.count).toBe(0);

@@ -200,6 +200,15 @@ rules:
     for (const [edited, expected] of cases)
       expect((await replayed(folder, edited)).results, edited).toEqual(expected);
 
+    expect(
+      (
+        await replayed(
+          folder,
+          rule("login", "args.pin == 1") + "limits: [{id: few, actions: [login], max: 1, window: 1h}]",
+        )
+      ).unused,
+    ).toEqual(["odd"]);
+
     const { findings } = await replayed(
       folder,
       rule("login", "args.pin == 1", `deny, enforceFrom: ${inAMonth}`),

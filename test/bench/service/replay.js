@@ -13,6 +13,8 @@ import { folderWith, SERVER_CORE } from "./processes.js";
 const MAIN = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
 const BATCH = 100;
 const WARM_UP_SECONDS = 2;
+/** Text that has never been seen must be searched for secrets in full. */
+const PROSE = "The parcel of order UNIQUE came late, so the customer wants a refund.";
 const RECORDS_A_FILE = 10_000;
 const SAY_USAGE = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
 
@@ -22,10 +24,11 @@ async function countOf({ origin }, series) {
 }
 
 /** The server's CPU time for one decision, in µs. Each request has an id never seen before, as real ones do. */
-async function costOf(server, size, seconds) {
+async function costOf(server, size, seconds, note) {
   const each = server.requests.map((request) => ({
     ...request,
     resource: { ...request.resource, id: "UNIQUE" },
+    args: { ...request.args, ...(note && { note }) },
   }));
   const batches = Array.from({ length: each.length / BATCH }, (_, at) => ({
     requests: each.slice(at * BATCH, (at + 1) * BATCH),
@@ -73,6 +76,7 @@ export async function replay({ rounds, seconds }) {
     {
       "/decide": () => costOf(plain, 1, seconds),
       "/decide, recording": () => costOf(recording, 1, seconds),
+      "/decide, recording new prose": () => costOf(recording, 1, seconds, PROSE),
       "batches of 100": () => costOf(plain, BATCH, seconds),
       "batches of 100, recording": () => costOf(recording, BATCH, seconds),
     },
@@ -82,10 +86,11 @@ export async function replay({ rounds, seconds }) {
   await Promise.all([plain.stop(), recording.stop()]);
   for (const [name, values] of Object.entries(costs))
     report(`${name}, CPU µs a decision`, withSpread(values));
-  const [single, singleRecorded, batched, batchedRecorded] = Object.values(costs);
+  const [single, singleRecorded, withProse, batched, batchedRecorded] = Object.values(costs);
   // Round by round, as neighbours in time share the machine's mood.
   const percent = (more, less) => median(more.map((cost, round) => 100 * (cost / less[round] - 1)));
   judge("recording, % more for /decide", percent(singleRecorded, single), { atMost: 15 });
+  report("the same, with a new sentence in each", figure(percent(withProse, single)));
   judge("recording, % more for batches", percent(batchedRecorded, batched), { atMost: 15 });
   judge("records dropped", dropped, { atMost: 0 });
 
