@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { VersionDetail, VersionDiff, VersionList } from "../../protocol/version.js";
 import { type Api, causeOf, Refused } from "../api.js";
 import { useOnce } from "../live/poll.js";
@@ -69,18 +69,25 @@ export function ConfirmChange({ change: { kind, version, from }, onClose }: Prop
       onClose={onClose}
     >
       <p>{effect}</p>
-      {wouldDrop && (
-        <label class="choice">
-          <input type="checkbox" onChange={(event) => setForce(event.currentTarget.checked)} /> Force it, and
-          drop the emergency
-        </label>
-      )}
+      {wouldDrop && <Force onChoose={setForce} />}
       {comparison.value ? (
         <Changes {...comparison.value} />
       ) : (
         changesSomething && <Unloaded stale={comparison.stale} />
       )}
     </Confirm>
+  );
+}
+
+/** It comes up after a refusal, when the changes may have been scrolled far past it. */
+function Force({ onChoose }: { onChoose: (force: boolean) => void }): VNode {
+  const label = useRef<HTMLLabelElement>(null);
+  useLayoutEffect(() => void label.current?.scrollIntoView({ block: "center" }), []);
+  return (
+    <label ref={label} class="choice">
+      <input type="checkbox" onChange={(event) => onChoose(event.currentTarget.checked)} /> Force it, and drop
+      the emergency
+    </label>
   );
 }
 
