@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { editorSchemas } from "../dist/authoring/editor-schemas.js";
 import { openApiDocument } from "../dist/http/openapi.js";
 import { failuresPage } from "./failures-page.js";
+import { pythonProtocol } from "./python-protocol.js";
 
 /** The text that each generated file should hold, by its path. */
 export function generatedFiles() {
@@ -10,6 +11,7 @@ export function generatedFiles() {
   return {
     "openapi.yaml": openApiDocument(version),
     "docs/failures.md": failuresPage(),
+    "clients/python/src/failshut/_protocol.py": pythonProtocol(),
     ...Object.fromEntries(schemas),
   };
 }

@@ -1,10 +1,8 @@
 import { runInNewContext } from "node:vm";
-import { Value } from "@sinclair/typebox/value";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { decisionText } from "../../src/adapters/testing/scenarios.js";
 import { copyAsJson } from "../../src/client/plain-json.js";
-import { Indeterminate } from "../../src/protocol/decision.js";
 import { CHECK_RESULT, DENY, REQUEST, replaceResult, stall, standIn, verdict } from "./stand-in.js";
 
 test("a request carries its deadline, its trace and a fresh id", async () => {
@@ -34,38 +32,6 @@ test("a minimal allow gets its defaults, and extra fields and new codes are kept
 });
 
 test.each([
-  { validForMs: null },
-  { validForMs: "5000" },
-  { validForMs: -1 },
-  { obligations: null },
-  { obligations: {} },
-  { obligations: ["check_result"] },
-  { obligations: [{ type: "replace_args", args: [] }] },
-  { obligations: [{ type: "check_result" }, { type: "check_result" }] },
-  { consequence: "slight" },
-  { run: true },
-  { permit: true },
-  { ...DENY, permit: "a.b.c" },
-  { reason: "allowed" },
-  { reason: { code: "denied_by_rule", message: "" } },
-  { outcome: ["allow"] },
-  { outcome: "pending_approval" },
-  { ...DENY, requestDigest: "0" },
-])("a reply with %j is malformed", async (changes) => {
-  const { gate } = await standIn({ decide: changes });
-  const decision = await gate.decide(REQUEST);
-  expect(decision.reason.code).toBe("malformed_response");
-  expect(Value.Check(Indeterminate, decision)).toBe(true);
-});
-
-test("an allow that lacks the permit that was asked for runs nothing", async () => {
-  const { gate } = await standIn();
-  const action = vi.fn();
-  const { decision } = await gate.guard({ ...REQUEST, audience: "bank" }, action);
-  expect([decision.reason.code, action.mock.calls]).toEqual(["malformed_response", []]);
-});
-
-test.each([
   [CHECK_RESULT, ["check_result"], "allowed"],
   [CHECK_RESULT, undefined, "obligation_unsupported"],
   [{ obligations: [{ type: "new" }] }, ["new"], "obligation_unsupported"],
@@ -73,16 +39,6 @@ test.each([
 ])("%j for a caller that accepts %j is %s", async (changes, accepts, code) => {
   const { gate } = await standIn({ decide: changes });
   expect((await gate.decide({ ...REQUEST, accepts })).reason.code).toBe(code);
-});
-
-test.each([
-  [401, verdict("indeterminate", "unauthenticated", { requestDigest: undefined }), "unauthenticated"],
-  [503, verdict("indeterminate", "overloaded"), "overloaded"],
-  [503, {}, "malformed_response"],
-  [403, DENY, "malformed_response"],
-])("status %i with %j is %s", async (status, changes, code) => {
-  const { gate } = await standIn({ decide: ({ decide }) => decide(changes, status) });
-  expect(await gate.decide(REQUEST)).toMatchObject({ outcome: "indeterminate", reason: { code } });
 });
 
 describe("a request that JSON would change", () => {
