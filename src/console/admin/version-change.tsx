@@ -82,7 +82,9 @@ export function ConfirmChange({ change: { kind, version, from }, onClose }: Prop
 /** It comes up after a refusal, when the changes may have been scrolled far past it. */
 function Force({ onChoose }: { onChoose: (force: boolean) => void }): VNode {
   const label = useRef<HTMLLabelElement>(null);
-  useLayoutEffect(() => void label.current?.scrollIntoView({ block: "center" }), []);
+  useLayoutEffect(() => {
+    label.current?.scrollIntoView({ block: "center" });
+  }, []);
   return (
     <label ref={label} class="choice">
       <input type="checkbox" onChange={(event) => onChoose(event.currentTarget.checked)} /> Force it, and drop
