@@ -66,6 +66,7 @@ async function openSignIn(settings: Settings, log: Log, metrics: Metrics): Promi
   const { oidcIssuer: issuer, oidcClientId: clientId } = settings;
   if (issuer === undefined || clientId === undefined) return undefined;
   const { SignIn } = await import("../identity/sign-in.js");
+  let quietUntil = 0;
   return new SignIn({
     issuer,
     clientId,
@@ -74,7 +75,10 @@ async function openSignIn(settings: Settings, log: Log, metrics: Metrics): Promi
     likelyScopes: ["profile", "email", settings.oidcRolesClaim],
     onEnd(cause) {
       metrics.signInEnded(cause === undefined);
-      if (cause !== undefined) log.warn({ cause }, "A sign-in failed.");
+      // Anyone can make one fail, and that must not fill the log.
+      if (cause === undefined || performance.now() < quietUntil) return;
+      quietUntil = performance.now() + 1000;
+      log.warn({ cause }, "A sign-in failed.");
     },
   });
 }
