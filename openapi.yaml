@@ -2177,40 +2177,6 @@ components:
             by:
               description: Who ended it.
               type: string
-    ApprovalFilter:
-      type: object
-      properties:
-        status:
-          type: string
-          enum:
-            - pending
-            - approved
-            - rejected
-            - revoked
-            - cancelled
-            - expired
-            - used
-        action:
-          minLength: 1
-          maxLength: 512
-          type: string
-        subject:
-          minLength: 1
-          maxLength: 512
-          type: string
-          description: The subject's whole id.
-        q:
-          minLength: 1
-          maxLength: 512
-          type: string
-          description: Text anywhere in what is shown, in any case.
-        mine:
-          description: Only the pending ones that still need a vote which the asker can give.
-          type: boolean
-        order:
-          description: Those that end soonest come first.
-          const: expiring
-          type: string
     ApprovalPage:
       type: object
       required:
@@ -3530,37 +3496,6 @@ components:
             at:
               description: RFC 3339
               type: string
-    RunFilter:
-      type: object
-      properties:
-        status:
-          type: string
-          enum:
-            - running
-            - completed
-            - failed
-            - outcome_unknown
-        session:
-          minLength: 1
-          maxLength: 512
-          type: string
-        disputed:
-          description: Whether a report contradicts how it was settled.
-          type: boolean
-        action:
-          minLength: 1
-          maxLength: 512
-          type: string
-        subject:
-          minLength: 1
-          maxLength: 512
-          type: string
-          description: The subject's whole id.
-        q:
-          minLength: 1
-          maxLength: 512
-          type: string
-          description: Text anywhere in what is shown, in any case.
     RunPage:
       type: object
       required:

@@ -28,7 +28,10 @@ const NAMED = Object.entries<TSchema>({
   ...service,
   ...signIn,
   Problem,
-}).sort(([a], [b]) => (a < b ? -1 : 1));
+})
+  // A filter is spread over a query's parameters, so nothing refers to it.
+  .filter(([name]) => !name.endsWith("Filter"))
+  .sort(([a], [b]) => (a < b ? -1 : 1));
 
 const NAMES = new Map(NAMED.map(([name, schema]) => [JSON.stringify(schema), name]));
 

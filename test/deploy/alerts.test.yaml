@@ -337,7 +337,7 @@ tests:
       - series: failshut_webhook_notices_total{job="failshut",instance="a",result="delivered"}
         values: 0+60x70
       - series: failshut_webhook_notices_total{job="failshut",instance="a",result="given_up"}
-        values: 0x39 1x30
+        values: 0x39 1x70
     alert_rule_test:
       - { alertname: FailshutNoticesGivenUp, eval_time: 35m }
       - alertname: FailshutNoticesGivenUp
@@ -347,6 +347,7 @@ tests:
             exp_annotations:
               summary: A notice was given up on, and will never arrive.
               runbook_url: docs/runbook.md#failshutnoticesgivenup
+      - { alertname: FailshutNoticesGivenUp, eval_time: 105m }
       - { alertname: FailshutNoticesFailing, eval_time: 25m }
       - alertname: FailshutNoticesFailing
         eval_time: 35m

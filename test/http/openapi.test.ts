@@ -3,9 +3,10 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { MemoryStore } from "../../src/state/store/memory-store.js";
+import { startIssuer } from "../support/oidc.js";
 import { ask } from "../support/requests.js";
 import { startService } from "../support/service.js";
 
@@ -47,7 +48,22 @@ class ServerStore extends MemoryStore {
 
 test("real replies of every route, granted and refused, are as openapi.yaml says", async () => {
   const credentials = { admin: ["admin", "reviewer", "monitor"], bot: ["caller"] };
+  const issuer = await startIssuer("RS256");
+  onTestFinished(() => issuer.close());
+  const signedIn = {
+    token_type: "bearer",
+    access_token: "unused",
+    id_token: await issuer.sign({ sub: "ann", iat: 1, nonce: "n" }),
+  };
+  const endpoints = { issuer: issuer.url, authorization_endpoint: issuer.url, token_endpoint: issuer.url };
+  issuer.misbehave(({ method }, response) =>
+    response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(JSON.stringify(method === "GET" ? endpoints : signedIn)),
+  );
   const service = await startService({
+    oidcIssuer: issuer.url,
+    oidcClientId: "failshut",
     policies: "store",
     credentials,
     adapt: (resources) => ({ ...resources, store: new ServerStore() }),
@@ -109,6 +125,12 @@ test("real replies of every route, granted and refused, are as openapi.yaml says
   await call("post /store/hold", { body: { reason: "Drill" } });
   await call("post /store/resume");
   await call("post /store/recover", { body: { stamp: "0".repeat(40), reason: "Drill" } });
+
+  const redirectUri = `${service.url}/console`;
+  const { checks } = await call("post /sign-in/start", { body: { redirectUri } });
+  await call("post /sign-in/finish", {
+    body: { url: `${redirectUri}?code=c&state=${checks.state}`, checks: { ...checks, nonce: "n" } },
+  });
 
   const forwarded = { "x-forwarded-method": "GET", "x-forwarded-host": "shop", "x-forwarded-uri": "/" };
   await call("get /forward-auth", { as: "bot", headers: { ...forwarded, "failshut-subject": "bot" } });

@@ -31,7 +31,8 @@ export function list(flags: ListFlags): Promise<void> {
         run.runKey,
         run.fields ? jsonText(run.fields) : "",
       ]);
-      printTable([["ID", "STATUS", "STARTED", "SUBJECT", "ACTION", "KEY", "FIELDS"], ...rows]);
+      const last = runs.some(({ fields }) => fields) ? "FIELDS" : "";
+      printTable([["ID", "STATUS", "STARTED", "SUBJECT", "ACTION", "KEY", last], ...rows]);
     },
   );
 }
