@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Target } from "../adapters/mcp/connect.js";
 import { DEFAULT_PORT, DEFAULT_TEAM, isTeamName, TEAM_NAME_RULE } from "../protocol/constants.js";
 import { formatDuration, parseDuration } from "../protocol/duration.js";
 
@@ -121,34 +120,6 @@ export interface SearchFlags extends ServerFlags {
 
 export function limitOption(): Option {
   return new Option("--limit <number>", "the most to list").argParser(wholeNumber(1, 1_000_000)).default(100);
-}
-
-export interface TargetFlags {
-  readonly upstream?: string;
-  readonly upstreamToken?: string;
-}
-
-/** Adds the options that name an MCP server which already runs. */
-export function talksToMcp(command: Command): Command {
-  return command
-    .option("--upstream <url>", "a Streamable HTTP server, in place of a command", httpUrl)
-    .addOption(setting("--upstream-token <token>", "the bearer token for --upstream"));
-}
-
-/** The MCP server that the command line names. Anything but exactly one is wrong usage. */
-export function targetOf(words: readonly string[], flags: TargetFlags, usage: Command): Target {
-  const [command, ...args] = words;
-  const { upstream: url, upstreamToken: token } = flags;
-  if (command && url === undefined) return { kind: "command", command, args };
-  if (command !== undefined || url === undefined) {
-    return usage.error("error: name one MCP server: its command after `--`, or its URL with --upstream.");
-  }
-  // Either would be quoted in the error that `fetch` throws for it.
-  const { username, password } = new URL(url);
-  if (username || password) usage.error("error: --upstream takes no credentials. Use --upstream-token.");
-  if (token !== undefined && !isWord(token))
-    usage.error("error: --upstream-token must be one word of ASCII.");
-  return { kind: "url", url, token };
 }
 
 export function isWord(token: string): boolean {

@@ -14,6 +14,10 @@ export function printLine(text: string): void {
   console.log(printable(text));
 }
 
+export function printWarning(text: string): void {
+  console.error(`warning: ${printable(text)}`);
+}
+
 /** Says on standard error what went wrong, and gives the same words. */
 export function printError(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);

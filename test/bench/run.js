@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { clientCost } from "./service/client-cost.js";
 import { longList, manyCredentials } from "./service/large-files.js";
+import { gateway } from "./service/gateway.js";
 import { idle } from "./service/idle.js";
 import { latency } from "./service/latency.js";
 import { loading } from "./service/loading.js";
@@ -21,6 +22,7 @@ const PARTS = {
   throughput: { run: throughput, needs: ["wrk", "opa", "cerbos", "redis-server"] },
   latency: { run: latency, needs: ["wrk", "opa"] },
   client: { run: clientCost, needs: [] },
+  gateway: { run: gateway, needs: [] },
   loading: { run: loading, needs: [] },
   lists: { run: longList, needs: [] },
   credentials: { run: manyCredentials, needs: [] },

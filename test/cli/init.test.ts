@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { z } from "zod";
 import { readSavedList } from "../../src/cli/init/tool-list.js";
 import { yamlText } from "../../src/cli/init/yaml-text.js";
 import { printable } from "../../src/protocol/printable.js";
@@ -139,7 +140,8 @@ describe("failshut init", () => {
     };
     const { policies, actions, stderr } = await initFrom([tool("rich", { inputSchema })]);
     expect(stderr).toBe("");
-    expect(actions.rich.args).toEqual(inputSchema);
+    const email = { type: "string", "x-format": "email" };
+    expect(actions.rich.args).toEqual({ ...inputSchema, properties: { ...inputSchema.properties, email } });
     await expectTested(policies);
   });
 
@@ -170,6 +172,72 @@ describe("failshut init", () => {
     );
     expect(read(policies, "actions.yaml")).toContain("# `mistyped` is not declared");
     await expectTested(policies);
+  });
+
+  test("writes a policy that takes what the server takes", async () => {
+    const text = { $ref: "#/definitions/text" };
+    const inputSchema = {
+      $schema: "http://json-schema.org/draft-07/schema#",
+      type: "object",
+      required: ["unlisted"],
+      properties: {
+        free: { type: "object", properties: {} },
+        when: { type: "string", format: "date-time" },
+        link: { type: "string", format: "uri" },
+        long: { ...text, maxLength: 1 },
+        maybe: { ...text, nullable: true },
+        either: { anyOf: [text, { type: "number" }], nullable: true },
+        price: { type: "number", multipleOf: 0.01, minimum: 0, exclusiveMinimum: true },
+      },
+      definitions: { text: { type: "string" } },
+    };
+    const pydantic = { title: "greetArguments", ...taking({ who: { type: "string", pattern: "^\\w+$" } }) };
+    const zod = z.toJSONSchema(z.object({ level: z.string().default("info"), id: z.string() }));
+    const { policies, actions, stderr } = await initFrom([
+      tool("zod", { inputSchema: zod }),
+      tool("odd", { inputSchema, ...READ_ONLY }),
+      tool("greet", { inputSchema: pydantic, ...READ_ONLY }),
+    ]);
+    expect(stderr).toMatch(
+      /^warning: `odd`: .*long.maxLength` is left out.*\nwarning: `greet`: .*every script.*\n$/,
+    );
+    expect(actions.zod.args.required).toEqual(["id"]);
+    const service = await startService({ policies });
+    const args = {
+      unlisted: 1,
+      free: { a: 1 },
+      when: "2026-01-05T12:00:00",
+      link: "https://example.com/é",
+      long: "long",
+      maybe: null,
+      either: null,
+      price: 19.99,
+    };
+    const requests = [
+      ask("odd", args),
+      ask("greet", { who: "José" }),
+      ask("odd", { ...args, other: 1 }),
+      ask("odd", { ...args, maybe: 1 }),
+    ];
+    expect((await Promise.all(requests.map((request) => service.decide(request)))).map(codeOf)).toEqual([
+      "allowed",
+      "allowed",
+      "invalid_arguments",
+      "invalid_arguments",
+    ]);
+  });
+
+  test("puts servers in one folder, each under its own prefix", async () => {
+    const cwd = scratchFolder({ "tools.txt": JSON.stringify([tool("read", READ_ONLY), tool("write")]) });
+    const init = async (prefix: string) =>
+      (await failshut(["init", "--tools", "tools.txt", "--prefix", prefix], { cwd })).code;
+    expect([await init("a."), await init("b."), await init("a.")]).toEqual([0, 0, 1]);
+    expect(
+      Object.keys(filesIn(join(cwd, "policies")))
+        .filter((name) => name.endsWith(".lock"))
+        .sort(),
+    ).toEqual(["b/mcp.lock", "mcp.lock"]);
+    await expectTested(join(cwd, "policies"));
   });
 
   test("never overwrites, and adds nothing to a policy that is there", async () => {

@@ -2,18 +2,18 @@ import { createRequire } from "node:module";
 import {
   Client,
   type ClientOptions,
-  isJSONRPCRequest,
+  type JSONRPCResponse,
   ProtocolError,
-  StreamableHTTPClientTransport,
-  type Transport,
+  type Request,
+  type RequestOptions,
+  type Result,
+  type StandardSchemaV1,
+  type Tool,
 } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { isJsonObject, type Json } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
-
-/** An MCP server: a command to start, or the URL of one that runs. */
-export type Target =
-  | { readonly kind: "command"; readonly command: string; readonly args: readonly string[] }
-  | { readonly kind: "url"; readonly url: string; readonly token?: string | undefined };
+import type { Question } from "./actions.js";
+import { type Target, transportTo } from "./transports.js";
 
 const { name, version } = createRequire(import.meta.url)("../../../package.json") as Record<
   "name" | "version",
@@ -21,56 +21,103 @@ const { name, version } = createRequire(import.meta.url)("../../../package.json"
 >;
 export const OWN_IDENTITY = { name, version };
 
-/** The SDK drops the connection over a longer message. Its default would not carry a file of 6 MB. */
-const MAX_REPLY_BYTES = 64 * 1024 * 1024;
-
-const CLIENT_OPTIONS: ClientOptions = {
-  // No roots, above all: they would replace the folders that a filesystem server was started with.
-  capabilities: {},
-  // Or the SDK would send a call again, on the strength of one allow.
-  inputRequired: { autoFulfill: false },
-  // Its diagnostics would go to standard output, which carries the protocol.
-  logger: {},
+/** The SDK's own schemas drop the members that they do not know, and refuse a whole result for one odd part. */
+export const AS_SENT: StandardSchemaV1<Result> = {
+  "~standard": { version: 1, vendor: name, validate: (value) => ({ value: value as Result }) },
 };
 
+/** Each list that a server can be asked for, with the capability that offers it. */
+export const LISTS = {
+  tools: { method: "tools/list", capability: "tools" },
+  prompts: { method: "prompts/list", capability: "prompts" },
+  resources: { method: "resources/list", capability: "resources" },
+  resourceTemplates: { method: "resources/templates/list", capability: "resources" },
+} as const;
+export type List = keyof typeof LISTS;
+
+const MAX_PAGES = 1000;
+const SET_ASIDE = "failshut/tools";
+
+/** A client that hands on a server's results as they were sent. */
+export class RelayClient extends Client {
+  /** The items of every page, of which nothing is known. */
+  async listAll(list: List): Promise<Json[]> {
+    const { method, capability } = LISTS[list];
+    if (!this.getServerCapabilities()?.[capability]) return [];
+    const pages: Json[][] = [];
+    const cursors = new Set<unknown>();
+    for (let cursor: unknown; !cursors.has(cursor);) {
+      if (cursors.add(cursor).size > MAX_PAGES) throw new Error(`The list has over ${MAX_PAGES} pages.`);
+      const page: Result = await this.request({ method, params: cursor ? { cursor } : undefined }, AS_SENT);
+      const items = page[SET_ASIDE] ?? page[list];
+      if (Array.isArray(items)) pages.push(items as Json[]);
+      cursor = page.nextCursor || undefined;
+    }
+    return pages.flat();
+  }
+
+  /** Given the tool, the SDK mirrors its arguments in headers, and does not send a call again over a mismatch. */
+  relay(request: Request, options: RequestOptions, tool?: Tool): Promise<Result> {
+    if (tool === undefined) return this.request(request, AS_SENT, options);
+    const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema };
+    return this.callTool({ ...request.params, name: tool.name }, { ...options, toolDefinition });
+  }
+
+  // `callTool` takes no schema.
+  override request(request: Request, schemaOrOptions?: object, options?: RequestOptions): Promise<never> {
+    const rest = request.method === "tools/call" ? [AS_SENT, schemaOrOptions] : [schemaOrOptions, options];
+    return super.request(request, ...(rest as [StandardSchemaV1<never>, RequestOptions]));
+  }
+
+  // In the newer revision the SDK checks a list of tools whole, whatever schema it is given.
+  protected override _onresponse(response: JSONRPCResponse): void {
+    const { result } = response as { result?: unknown };
+    if (isJsonObject(result) && Array.isArray(result.tools) && result.content === undefined)
+      Object.assign(result, { tools: [], [SET_ASIDE]: result.tools });
+    super._onresponse(response);
+  }
+}
+
+export interface ConnectOptions {
+  /** Declared to the server, which may offer other tools for them. */
+  readonly questions: readonly Question[];
+  readonly listChanged?: ClientOptions["listChanged"];
+  /** Ends the attempt. */
+  readonly signal?: AbortSignal;
+}
+
 /** Connects in whichever protocol revision the server speaks. */
-export async function connect(target: Target, listChanged?: ClientOptions["listChanged"]): Promise<Client> {
-  async function attempt(mode: "legacy" | "auto"): Promise<Client> {
-    const client = new Client(OWN_IDENTITY, { ...CLIENT_OPTIONS, listChanged, versionNegotiation: { mode } });
-    await client.connect(transportTo(target));
+export async function connect(
+  target: Target,
+  { questions, listChanged, signal }: ConnectOptions,
+): Promise<RelayClient> {
+  async function attempt(mode: "legacy" | "auto"): Promise<RelayClient> {
+    signal?.throwIfAborted();
+    const client = new RelayClient(OWN_IDENTITY, {
+      // No roots, above all: they would replace the folders that a filesystem server was started with.
+      capabilities: Object.fromEntries(questions.map((question) => [question, {}])),
+      // Or the SDK would send a call again, on the strength of one allow.
+      inputRequired: { autoFulfill: false },
+      // Its diagnostics would go to standard output, which carries the protocol.
+      logger: {},
+      listChanged,
+      versionNegotiation: { mode },
+    });
+    const transport = transportTo(target);
+    const end = (): void => void transport.close();
+    signal?.addEventListener("abort", end);
+    await client.connect(transport).finally(() => signal?.removeEventListener("abort", end));
     return client;
   }
   try {
     if (target.kind === "url") return await attempt("auto");
-    // Asking a command for its revision starts it a second time, so that is left for one that has no `initialize`.
+    // Many an older command ends on a request that it does not know, so only one without `initialize` is asked.
     return await attempt("legacy").catch((error: unknown) =>
       error instanceof ProtocolError ? attempt("auto") : Promise.reject(error),
     );
   } catch (cause) {
     const server = target.kind === "url" ? `at ${new URL(target.url).origin}` : quoted(target.command);
-    throw new Error(`Could not connect to the MCP server ${server}: ${(cause as Error).message}`, { cause });
-  }
-}
-
-function transportTo(target: Target): Transport {
-  if (target.kind === "url") {
-    const headers = target.token === undefined ? undefined : { authorization: `Bearer ${target.token}` };
-    return new WatchfulHttp(new URL(target.url), { requestInit: { headers } });
-  }
-  // With the gateway's token, a server could ask for decisions and report runs in its name.
-  const inherited = Object.entries(process.env).filter(([variable]) => !/^FAILSHUT_/i.test(variable));
-  const env = Object.fromEntries(inherited) as Record<string, string>;
-  const { command, args } = target;
-  return new StdioClientTransport({ command, args: [...args], env, maxBufferSize: MAX_REPLY_BYTES });
-}
-
-/** The SDK leaves a request waiting until its timeout when the stream that was to answer it ends. */
-class WatchfulHttp extends StreamableHTTPClientTransport {
-  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
-    if (!isJSONRPCRequest(message)) return super.send(message, options);
-    // After a real answer, the SDK ignores this one.
-    const error = { code: -32000, message: "The MCP server's connection closed." };
-    const giveUp = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
-    return super.send(message, { ...options, onRequestStreamEnd: options?.onRequestStreamEnd ?? giveUp });
+    const problem = signal?.aborted ? "it had not answered" : (cause as Error).message;
+    throw new Error(`Could not connect to the MCP server ${server}: ${problem}`, { cause });
   }
 }

@@ -15,6 +15,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { sha256 } from "../../protocol/digest.js";
 import { readUpTo } from "../../protocol/read-up-to.js";
+import { unmarkNumbers } from "./exact-result.js";
 import {
   type ErrorReply,
   errorReply,
@@ -33,12 +34,14 @@ export interface HttpOptions {
   readonly port: number;
   /** The bearer token that clients must present. Without one, only local clients are served. */
   readonly token?: string | undefined;
+  /** The web pages that may call, besides local ones. */
+  readonly origins: readonly string[];
 }
 
 /** Serves any number of clients over Streamable HTTP, in either revision. */
 export async function listenOnHttp(
   servers: GatedServers,
-  { host, port, token }: HttpOptions,
+  { host, port, token, origins }: HttpOptions,
 ): Promise<Listener> {
   const modern = createMcpHandler(servers.createServer, { legacy: "reject", bus: servers.changes });
   const sessions = new Sessions(servers);
@@ -46,11 +49,12 @@ export async function listenOnHttp(
     async fetch(request, options) {
       const message = options?.parsedBody as JSONRPCMessage | undefined;
       const isLegacy = await isLegacyRequest(request, message);
-      return isLegacy ? sessions.serve(request, message) : modern.fetch(request, options);
+      return withExactNumbers(
+        await (isLegacy ? sessions.serve(request, message) : modern.fetch(request, options)),
+      );
     },
   });
-  const admissions =
-    token === undefined ? [localhostHostValidation(), localhostOriginValidation()] : [bearer(token)];
+  const admissions = [token === undefined ? localhostHostValidation() : bearer(token), originIn(origins)];
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!admissions.every((admits) => admits(request, response))) return;
@@ -83,7 +87,23 @@ export async function listenOnHttp(
   };
 }
 
-function bearer(token: string): (request: IncomingMessage, response: ServerResponse) => boolean {
+/** The SDK writes each message as one chunk. */
+function withExactNumbers(response: Response): Response {
+  const unmarking = new TransformStream<Uint8Array, Uint8Array>({
+    transform: (chunk, output) => output.enqueue(Buffer.from(unmarkNumbers(Buffer.from(chunk).toString()))),
+  });
+  return response.body ? new Response(response.body.pipeThrough(unmarking), response) : response;
+}
+
+/** Answers a request that it does not admit. */
+type Admission = (request: IncomingMessage, response: ServerResponse) => boolean;
+
+function originIn(origins: readonly string[]): Admission {
+  const isLocal = localhostOriginValidation();
+  return (request, response) => origins.includes(request.headers.origin ?? "") || isLocal(request, response);
+}
+
+function bearer(token: string): Admission {
   const expected = Buffer.from(sha256(token));
   return (request, response) => {
     const [, given = ""] = /^bearer +(\S+)$/i.exec(request.headers.authorization ?? "") ?? [];

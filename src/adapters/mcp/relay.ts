@@ -1,143 +1,155 @@
 import { randomUUID } from "node:crypto";
-import { readFile } from "node:fs/promises";
-import { type Client as McpClient, ProtocolError, type RequestOptions } from "@modelcontextprotocol/client";
+import { ProtocolError, type RequestOptions, type Tool } from "@modelcontextprotocol/client";
 import {
-  isCallToolResult,
-  type Progress as Step,
+  isInputRequiredResult,
+  METHOD_NOT_FOUND,
+  type Request,
   type Result,
-  type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { ActionContext, Client, GuardResult } from "../../client/index.js";
+import { isJsonObject, type JsonObject } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
-import { type Connection, Undelivered } from "./upstream.js";
+import { ACTIONS, type Question } from "./actions.js";
+import type { Caller } from "./caller.js";
+import { type Asker, type Connection, Undelivered } from "./connection.js";
+import { abortOn, type GateOptions, guarded, type Guarded } from "./guarded.js";
+import { PartlyDone, valueOrThrow } from "./replies.js";
 
-export interface RelayOptions {
-  readonly gate: Client;
-  readonly subject: string;
-  readonly session?: string | undefined;
+export interface RelayOptions extends GateOptions {
   /** Whom the permits are for that go with each call. */
   readonly audience?: string | undefined;
-  /** Holds the token of the person behind every call. Without it, a client over HTTP may send its own. */
-  readonly userTokenFile?: string | undefined;
   /** Goes before every action's name. */
   readonly prefix: string;
-  readonly waitForApprovalMs: number;
   /** How long the upstream may be silent on a call. */
   readonly callTimeoutMs: number;
-  /** Takes a line for the operator. */
-  readonly warn: (message: string) => void;
+  /** What a server may ask of a client, if the policy allows it. */
+  readonly questions: readonly Question[];
+  /** Whether an action's `isError` result may come after some of its work. */
+  readonly mayFailMidway: (action: string) => boolean;
+}
+
+export interface UpstreamCall {
+  /** The server's own part of the action's name. */
+  readonly prefix: string;
+  readonly connection: Connection;
+  readonly method: string;
+  /** For `tools/call`. It names the action, which is otherwise named for the method. */
+  readonly tool?: Tool;
+  readonly args: object;
+  /** Builds the upstream's request from the args that were checked, and from nothing else of the client's. */
+  readonly paramsOf: (checked: JsonObject) => object;
+  readonly confirm?: (() => Promise<unknown>) | undefined;
 }
 
 const PERMIT_KEY = "failshut/permit";
+const MAX_ROUNDS = 10;
 
-/** What the gateway adds to a request's params. */
-type Meta = { _meta: Record<typeof PERMIT_KEY, string> } | undefined;
+/** The only way by which a client's call reaches an upstream. */
+export async function relay(options: RelayOptions, caller: Caller, call: UpstreamCall): Promise<Guarded> {
+  const { audience, callTimeoutMs, mayFailMidway, warn } = options;
+  const { connection, method, tool, args, paramsOf, confirm } = call;
+  const action = options.prefix + call.prefix + (tool?.name ?? method);
+  const asker = askerFor(options, caller, call);
+  const sending: RequestOptions = {
+    signal: caller.stop.signal,
+    timeout: callTimeoutMs,
+    resetTimeoutOnProgress: true,
+    onprogress: (step) => caller.relayProgress(step),
+    allowInputRequired: true,
+  };
+  const send = (params: object): Promise<Result> =>
+    connection.send((client) => client.relay({ method, params: { ...params } }, sending, tool), asker);
 
-interface UpstreamRequest<Args, Value> {
-  readonly action: string;
-  readonly args: Args;
-  readonly connection: Connection;
-  /** Builds the upstream's request from the args that were checked, and from nothing else of the client's. */
-  readonly send: (client: McpClient, args: Args, options: RequestOptions, meta: Meta) => Promise<Value>;
-}
-
-/** With the code of the upstream's error, of which only the text survives a result check. */
-export type Relayed<Value> = GuardResult<Value, never> & { readonly errorCode: number | undefined };
-
-/** The only way by which a client's call reaches the upstream. */
-export async function relay<Args extends object, Value extends Result>(
-  options: RelayOptions,
-  { mcpReq, http }: ServerContext,
-  { action, args, connection, send }: UpstreamRequest<Args, Value>,
-): Promise<Relayed<Value>> {
-  const { gate, subject, session, audience, prefix, waitForApprovalMs, callTimeoutMs, warn } = options;
-  const progress = new Progress(mcpReq);
-  const stop = new AbortController();
-  abortOn([mcpReq.signal], stop);
-  // An approval is not spent on a call that nobody could hear of, or carry out.
-  const stopWatching = abortOn([http?.req?.signal, connection.lost], stop);
-  let errorCode: number | undefined;
-
-  async function dispatch(checked: Args, { permit }: ActionContext): Promise<Value> {
-    stopWatching();
-    progress.endWait();
-    const sending: RequestOptions = {
-      signal: stop.signal,
-      timeout: callTimeoutMs,
-      resetTimeoutOnProgress: true,
-      onprogress: (step) => progress.relay(step),
-    };
-    const meta = permit === undefined ? undefined : { _meta: { [PERMIT_KEY]: permit } };
-    try {
-      const value = await connection.send((client) => send(client, checked, sending, meta));
-      if (refusesOwnOutput(value)) throw new Error("The MCP server refused the output of its own tool.");
-      // A client that kept a result would use it again without a decision.
-      const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...uncached } = value;
-      return uncached as Value;
-    } catch (error) {
-      if (error instanceof ProtocolError) errorCode = error.code;
-      throw error;
+  async function dispatch(checked: JsonObject, permit: string | undefined): Promise<Result> {
+    const params = { ...paramsOf(checked), ...(permit && { _meta: { [PERMIT_KEY]: permit } }) };
+    const value = await afterQuestions(await send(params), asker, (answers) =>
+      send({ ...params, ...answers }),
+    );
+    if (value.isError === true) {
+      const text = textIn(value);
+      if (RESULT_REFUSED.test(text)) throw new Error("The MCP server refused the output of its own tool.");
+      if (mayFailMidway(action)) throw new PartlyDone(text);
     }
+    // A client that kept a result would use it again without a decision.
+    const { ttlMs: _ttlMs, cacheScope: _cacheScope, ...uncached } = value;
+    return uncached;
   }
 
-  const userToken = await userTokenOf(options, http?.req);
-  const result = await gate.guard(
-    // JSON-RPC ids start again with each connection, so they cannot name a run.
+  const result = await guarded(
+    options,
+    caller,
     {
-      subject: { type: "agent", id: subject },
-      action: prefix + action,
+      action,
       args,
-      session,
       audience,
-      userToken,
+      // JSON-RPC ids start again with each connection, so they cannot name a run.
       runKey: randomUUID(),
-    },
-    dispatch,
-    {
-      signal: stop.signal,
-      traceparent: mcpReq._meta?.traceparent as string | undefined,
-      waitForApprovalMs,
-      onPending: () => progress.beginWait(),
+      stop: caller.stop,
+      lost: connection.lost,
+      confirm,
       isFailure: (value) => value.isError === true,
       isCleanFailure: hadNoEffect,
     },
+    dispatch,
   );
-  stopWatching();
-  progress.endWait();
   if (result.status === "outcome_unknown") {
-    const cause = quoted((result.error as Error).message);
-    warn(`${prefix}${action}: outcome_unknown (${cause}), run ${result.decision.run?.id}`);
+    const { error } = result.unchecked;
+    const cause =
+      error instanceof PartlyDone ? "the tool gave an error" : quoted((result.error as Error).message);
+    warn(`${action}: outcome_unknown (${cause}), run ${result.decision.run?.id}`);
   }
-  return { ...result, errorCode };
+  return result;
 }
 
-/** The file is read for each call, since tokens are short-lived and something else renews it. */
-async function userTokenOf(
-  { userTokenFile, warn }: RelayOptions,
-  request: Request | undefined,
-): Promise<string | undefined> {
-  if (userTokenFile === undefined) return request?.headers.get("failshut-user-token") ?? undefined;
-  try {
-    return (await readFile(userTokenFile, "utf8")).trim();
-  } catch (error) {
-    warn(`cannot read the user's token: ${(error as Error).message}`);
-    // The service refuses this one, whereas with none the call could go on for no one.
-    return "";
+/** Puts a server's questions to the policy and then to the client, one after the other. */
+function askerFor(options: RelayOptions, caller: Caller, { prefix, connection }: UpstreamCall): Asker {
+  async function ask({ method, params }: Request, signal: AbortSignal | undefined): Promise<Result> {
+    const question = options.questions.find((each) => ACTIONS[each] === method);
+    const { _meta, task: _task, ...args } = params ?? {};
+    if (!question || !caller.capabilities?.[question] || args.mode === "url")
+      throw new ProtocolError(METHOD_NOT_FOUND, `The client does not take ${quoted(method)}.`);
+    const stop = new AbortController();
+    const stopWatching = abortOn([signal, caller.stop.signal], stop);
+    const attempt = { action: options.prefix + prefix + method, args, stop, lost: connection.lost };
+    const answer = await guarded(options, caller, { ...attempt, isCleanFailure: () => true }, (checked) =>
+      caller.ask({ method, params: checked }, stop.signal, options.callTimeoutMs),
+    );
+    stopWatching();
+    return valueOrThrow(answer);
   }
+  let last: Promise<Result> | undefined;
+  return {
+    client: caller.server,
+    ask(question, signal) {
+      return (last = Promise.allSettled([last]).then(() => ask(question, signal)));
+    },
+  };
 }
 
-/** Aborts `controller` with the first of `signals`, until the function that it returns is called. */
-function abortOn(signals: (AbortSignal | undefined)[], controller: AbortController): () => void {
-  const abort = (): void => controller.abort();
-  for (const signal of signals) {
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
+/** In the newer revision a server asks by its result. The call is sent again only to carry allowed answers. */
+async function afterQuestions(
+  first: Result,
+  asker: Asker,
+  sendAgain: (answers: object) => Promise<Result>,
+): Promise<Result> {
+  let result = first;
+  for (let round = 0; isInputRequiredResult(result); round++) {
+    const { inputRequests = {}, requestState } = result;
+    const questions = Object.entries(inputRequests);
+    try {
+      if (questions.length === 0 || round === MAX_ROUNDS) throw new Error("It asks only to be called again.");
+      const answers: [string, Result][] = [];
+      for (const [key, question] of questions) answers.push([key, await asker.ask(question)]);
+      result = await sendAgain({ inputResponses: Object.fromEntries(answers), requestState });
+    } catch (cause) {
+      // Whatever stopped this round, the server has had an earlier one.
+      throw new Error(`The MCP server needed input to finish. ${(cause as Error).message}`, { cause });
+    }
   }
-  return () => signals.forEach((signal) => signal?.removeEventListener("abort", abort));
+  return result;
 }
 
-/** Parse error, invalid request, unknown method, invalid params, no such resource: nothing was done. */
-const REFUSAL_CODES = new Set([-32700, -32600, -32601, -32602, -32002]);
+/** Parse error, invalid request, unknown method, invalid params, no such resource, sign in first: nothing was done. */
+const REFUSAL_CODES = new Set([-32700, -32600, -32601, -32602, -32002, -32042]);
 
 /** The official SDKs check a tool's result after it has run, and then answer as they do to bad arguments. */
 const RESULT_REFUSED = /Invalid tools\/call result|Output validation error/;
@@ -150,46 +162,7 @@ function hadNoEffect(error: unknown): boolean {
   );
 }
 
-/** Whether a tool's error result is about the output of work that was done. */
-function refusesOwnOutput(result: Result): boolean {
-  if (result.isError !== true || !isCallToolResult(result)) return false;
-  return result.content.some((part) => part.type === "text" && RESULT_REFUSED.test(part.text));
-}
-
-const WAITING = "Waiting for a reviewer's approval.";
-const WAITING_EVERY_MS = 2000;
-
-/** The progress of one request, if its client asked for any: first the wait, then the upstream's own. */
-class Progress {
-  readonly #request: ServerContext["mcpReq"];
-  #timer: NodeJS.Timeout | undefined;
-  #ticks = 0;
-
-  constructor(request: ServerContext["mcpReq"]) {
-    this.#request = request;
-  }
-
-  beginWait(): void {
-    if (this.#timer) return;
-    const tick = (): void => this.#send({ progress: ++this.#ticks, message: WAITING });
-    this.#timer = setInterval(tick, WAITING_EVERY_MS);
-    tick();
-  }
-
-  endWait(): void {
-    clearInterval(this.#timer);
-  }
-
-  /** Only the numbers pass, since no result rule has seen the text. They must go on rising after the wait. */
-  relay({ progress, total }: Step): void {
-    const start = this.#ticks && this.#ticks + 1;
-    this.#send({ progress: start + progress, total: total === undefined ? undefined : start + total });
-  }
-
-  #send(step: Step): void {
-    const progressToken = this.#request._meta?.progressToken;
-    if (progressToken === undefined) return;
-    const params = { progressToken, ...step };
-    this.#request.notify({ method: "notifications/progress", params }).catch(() => {});
-  }
+function textIn({ content }: Result): string {
+  const parts = Array.isArray(content) ? content.filter(isJsonObject) : [];
+  return parts.flatMap(({ text }) => (typeof text === "string" ? text : [])).join("\n");
 }

@@ -1,6 +1,7 @@
-import type { Readable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { unmarkNumbers } from "./exact-result.js";
+import { Lines } from "./lines.js";
 import {
   notifyListChanged,
   type Listener,
@@ -10,8 +11,6 @@ import {
   type Received,
   TOO_LARGE,
 } from "./listener.js";
-
-const NEWLINE = 0x0a;
 
 /** Serves one client on standard input and output, in whichever revision it opens with. */
 export function listenOnStdio({ createServer, changes }: GatedServers): Listener {
@@ -31,12 +30,18 @@ class StrictStdio implements Transport {
 
   async start(): Promise<void> {
     process.stdout.on("error", () => void this.close());
+    const lines = new Lines(MAX_READ_BYTES);
+    process.stdin.on("data", (chunk: Buffer) => {
+      for (const line of lines.add(chunk)) this.#receive(line);
+    });
     // A broken pipe ends the connection as a closed one does.
-    this.#read().then(this.#end, this.#end);
+    for (const event of ["end", "error", "close"]) process.stdin.on(event, this.#end);
   }
 
   send(message: object): Promise<void> {
-    return new Promise((resolve) => process.stdout.write(`${JSON.stringify(message)}\n`, () => resolve()));
+    return new Promise((resolve) =>
+      process.stdout.write(`${unmarkNumbers(JSON.stringify(message))}\n`, () => resolve()),
+    );
   }
 
   async close(): Promise<void> {
@@ -44,31 +49,10 @@ class StrictStdio implements Transport {
     this.onclose?.();
   }
 
-  async #read(): Promise<void> {
-    for await (const line of linesOf(process.stdin)) {
-      if (line?.every((byte) => byte <= 0x20)) continue;
-      const read: Received = line === undefined ? { kind: "refused", reply: TOO_LARGE } : readMessage(line);
-      if (read.kind === "refused") await this.send(read.reply);
-      else this.onmessage?.(read.message);
-    }
-  }
-}
-
-/** Each whole line as bytes, or undefined for one that is too long to keep. */
-async function* linesOf(input: Readable): AsyncGenerator<Buffer | undefined> {
-  let parts: Buffer[] = [];
-  let size = 0;
-  const keep = (part: Buffer): void => {
-    size += part.length;
-    if (size <= MAX_READ_BYTES) parts.push(part);
-  };
-  for await (const chunk of input as AsyncIterable<Buffer>) {
-    let start = 0;
-    for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
-      keep(chunk.subarray(start, end));
-      yield size <= MAX_READ_BYTES ? Buffer.concat(parts) : undefined;
-      [parts, size] = [[], 0];
-    }
-    keep(chunk.subarray(start));
+  #receive(line: Buffer | undefined): void {
+    if (line?.every((byte) => byte <= 0x20)) return;
+    const read: Received = line === undefined ? { kind: "refused", reply: TOO_LARGE } : readMessage(line);
+    if (read.kind === "refused") void this.send(read.reply);
+    else this.onmessage?.(read.message);
   }
 }

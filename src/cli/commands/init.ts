@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import type { ToolList } from "../init/tool-list.js";
-import { recordedTeam, talksToMcp, type TargetFlags, targetOf } from "../options.js";
+import { type McpFlags, questionsOf, serversOf, talksToMcp } from "../mcp/options.js";
+import { recordedTeam } from "../options.js";
+import { printWarning } from "../output.js";
 
 const HELP = `
 Tools that are marked read-only start as allowed, and the others need approval. With no tools to start
@@ -9,11 +11,12 @@ from, it writes a small example. It never overwrites a file.
 Examples:
   $ failshut init
   $ failshut init policies/files --from-mcp -- npx -y @modelcontextprotocol/server-filesystem /srv/workspace
+  $ failshut init policies --config servers.json
   $ failshut init policies/crm --upstream https://mcp.example.com/mcp
   $ failshut init policies/crm --tools tools.json
   $ failshut init policies/shop --from-records ./records`;
 
-interface Flags extends TargetFlags {
+interface Flags extends McpFlags {
   readonly tools?: string;
   readonly fromMcp?: true;
   readonly fromRecords?: string;
@@ -26,7 +29,9 @@ export function register(program: Command): void {
   const init = program
     .command("init")
     .description("Write a first policy, with tests, for the tools of an MCP server or for recorded requests.")
-    .usage("[dir] [--from-records DIR | --tools FILE | --upstream URL | --from-mcp -- COMMAND...]")
+    .usage(
+      "[dir] [--from-records DIR | --tools FILE | --config FILE | --upstream URL | --from-mcp -- COMMAND...]",
+    )
     .argument("[dir]", "a new folder, or one with no policy in it (default: policies)")
     .argument("[command...]", "starts the MCP server")
     .option("--tools <file>", "a saved result of tools/list, or - for standard input")
@@ -35,6 +40,8 @@ export function register(program: Command): void {
         "tools",
         "fromMcp",
         "upstream",
+        "config",
+        "lock",
         "prefix",
       ]),
     )
@@ -42,6 +49,7 @@ export function register(program: Command): void {
     .option("--from-mcp", "ask the server that the command after -- starts");
   talksToMcp(init)
     .option("--prefix <text>", "put before each tool's name, as for `failshut mcp`")
+    .option("--lock <file>", "where the tools are pinned (default: mcp.lock in the folder)")
     .addHelpText("after", HELP)
     .action(run);
 }
@@ -58,16 +66,17 @@ async function run(_dir: unknown, _words: unknown, flags: Flags, usage: Command)
     const { initFromRecords } = await import("../init/from-records.js");
     return initFromRecords(dir, flags.fromRecords, flags.team);
   }
-  const { tools, fromMcp, upstream, prefix = "" } = flags;
-  const isLive = fromMcp || upstream !== undefined;
+  const { tools, fromMcp, upstream, config, lock, prefix = "" } = flags;
+  const isLive = fromMcp || upstream !== undefined || config !== undefined;
   if (isLive && tools !== undefined)
     usage.error("error: take the tools from a file or from a server, not both.");
 
-  const { askServer, readSavedList } = await import("../init/tool-list.js");
+  const { askServers, readSavedList } = await import("../init/tool-list.js");
   const { initFolder } = await import("../init/run.js");
-  const target = isLive ? targetOf(words, flags, usage) : undefined;
-  let source: (() => Promise<ToolList>) | undefined;
-  if (target) source = () => askServer(target);
-  else if (tools !== undefined) source = () => readSavedList(tools);
-  await initFolder(dir, prefix, source);
+  const servers = isLive ? await serversOf(words, flags, usage, printWarning) : undefined;
+  let source: (() => Promise<ToolList[]>) | undefined;
+  if (servers) source = () => askServers(servers, questionsOf(flags));
+  else if (tools !== undefined) source = async () => [await readSavedList(tools)];
+  else if (lock !== undefined) usage.error("error: --lock needs a server, or --tools.");
+  await initFolder(dir, { prefix, lock }, source);
 }

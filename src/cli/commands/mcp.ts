@@ -3,16 +3,9 @@ import { MAX_TIMEOUT_MS } from "../../protocol/constants.js";
 import type { Decision } from "../../protocol/decision.js";
 import { DAY, MINUTE, SECOND } from "../../protocol/duration.js";
 import { printable } from "../../protocol/printable.js";
-import {
-  isWord,
-  type ServerFlags,
-  setting,
-  span,
-  talksToMcp,
-  talksToServer,
-  type TargetFlags,
-  targetOf,
-} from "../options.js";
+import { wildcard } from "../../protocol/wildcard.js";
+import { type McpFlags, questionsOf, serversOf, talksToMcp } from "../mcp/options.js";
+import { commaList, isWord, type ServerFlags, setting, span, talksToServer } from "../options.js";
 
 const HELP = `
 Each tool call is decided as an action of the tool's name. Resources and prompts are decided as
@@ -20,16 +13,21 @@ resources/read and prompts/get. Write a first policy with \`failshut init --from
 
 Examples:
   $ failshut mcp --subject desktop -- npx -y @modelcontextprotocol/server-filesystem /srv/workspace
+  $ failshut mcp --config servers.json --lock policies/mcp.lock
   $ failshut mcp --listen 7481 --upstream https://mcp.example.com/mcp`;
 
-interface Flags extends ServerFlags, TargetFlags {
+interface Flags extends ServerFlags, McpFlags {
   readonly subject: string;
   readonly session?: string;
+  readonly sessionPerClient?: true;
   readonly audience?: string;
   readonly userTokenFile?: string;
   readonly prefix?: string;
   readonly listen?: { host: string; port: number };
   readonly listenToken?: string;
+  readonly listenOrigin?: string[];
+  readonly failsMidway?: string[];
+  readonly listTimeout: number;
   readonly timeout: number;
   readonly wait: number;
   readonly callTimeout: number;
@@ -39,20 +37,30 @@ interface Flags extends ServerFlags, TargetFlags {
 export function register(program: Command): void {
   const mcp = program
     .command("mcp")
-    .description("Stand in front of an MCP server, and let through only the calls that are allowed.")
-    .usage("[options] -- COMMAND...")
+    .description("Stand in front of MCP servers, and let through only the calls that are allowed.")
+    .usage("[options] [--config FILE | --upstream URL | -- COMMAND...]")
     .argument("[command...]", "starts the MCP server, which speaks on standard input and output")
     .passThroughOptions()
     .addOption(setting("--subject <id>", "who the calls are made for").argParser(name).default("mcp-client"))
     .addOption(setting("--session <id>", "the session that the calls belong to").argParser(name))
+    .option("--session-per-client", "give each client of --listen a session of its own")
     .addOption(
       setting("--audience <name>", "send the server a permit for this name with each call").argParser(name),
     )
     .addOption(setting("--user-token-file <file>", "holds the JWT of the person behind the calls"))
     .addOption(setting("--prefix <text>", "put before each tool's name to make the action"));
   talksToServer(talksToMcp(mcp))
+    .option("--lock <file>", "list and call only the tools that `failshut pin` has pinned there")
+    .option("--fails-midway <actions>", "actions whose errors may come after some of their work", commaList)
     .option("--listen <[host:]port>", "serve Streamable HTTP at /mcp, not standard input and output", address)
     .addOption(setting("--listen-token <token>", "the bearer token that clients of --listen must present"))
+    .option("--listen-origin <origins>", "web pages that may call, besides local ones", commaList)
+    .addOption(
+      span("--list-timeout <duration>", "how long a list waits for one of several servers", 10 * SECOND, [
+        1,
+        DAY,
+      ]),
+    )
     .addOption(span("--timeout <duration>", "how long a decision may take", 5 * SECOND, [1, MAX_TIMEOUT_MS]))
     .addOption(span("--wait <duration>", "how long a call waits for reviewers", 45 * SECOND, [0, DAY]))
     .addOption(
@@ -63,7 +71,8 @@ export function register(program: Command): void {
 }
 
 async function runGateway(words: string[], flags: Flags, usage: Command): Promise<void> {
-  const target = targetOf(words, flags, usage);
+  process.stderr.on("error", () => {});
+  const servers = await serversOf(words, flags, usage, warn);
   const { listen, listenToken, subject, session, audience, prefix = "" } = flags;
   if (listenToken !== undefined && !isWord(listenToken)) {
     usage.error("error: --listen-token must be one word of ASCII.");
@@ -71,21 +80,27 @@ async function runGateway(words: string[], flags: Flags, usage: Command): Promis
   if (listen && listenToken === undefined && !["127.0.0.1", "::1", "localhost"].includes(listen.host)) {
     usage.error("error: without --listen-token anyone could call, so --listen binds only to loopback.");
   }
+  if (flags.sessionPerClient && !listen) usage.error("error: --session-per-client needs --listen.");
   const { createClient } = await import("../../client/index.js");
   const { startGateway } = await import("../../adapters/mcp/gateway.js");
 
-  process.stderr.on("error", () => {});
+  const failingMidway = (flags.failsMidway ?? []).map(wildcard);
   const gateway = await startGateway({
     gate: createClient({ url: flags.url, token: flags.token, timeoutMs: flags.timeout, onDecision }),
-    target,
-    http: listen && { ...listen, token: listenToken },
+    servers,
+    lock: flags.lock,
+    questions: questionsOf(flags),
+    http: listen && { ...listen, token: listenToken, origins: flags.listenOrigin ?? [] },
     subject,
     session,
+    sessionPerClient: flags.sessionPerClient,
     audience,
     userTokenFile: flags.userTokenFile,
     prefix,
     waitForApprovalMs: flags.wait,
     callTimeoutMs: flags.callTimeout,
+    listTimeoutMs: flags.listTimeout,
+    mayFailMidway: (action) => failingMidway.some((matches) => matches(action)),
     warn,
   });
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));

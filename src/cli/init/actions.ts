@@ -1,9 +1,8 @@
-import { isReserved } from "../../adapters/mcp/actions.js";
-import { compileArguments, type SchemaProblem } from "../../policy/args/index.js";
+import { isReserved, prefixOf } from "../../adapters/mcp/actions.js";
 import { isError, loadPolicy } from "../../policy/index.js";
-import type { ArgumentSchema } from "../../policy/model.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { quoted } from "../../protocol/printable.js";
+import { adoptSchema } from "./adopt-schema.js";
 import { exampleOf } from "./example.js";
 import type { ToolList } from "./tool-list.js";
 import { yamlText } from "./yaml-text.js";
@@ -27,8 +26,13 @@ export interface Draft {
   readonly leftOut: string[];
 }
 
-export async function draftActions({ tools, methods }: ToolList, prefix: string): Promise<Draft> {
+export async function draftActions(lists: readonly ToolList[], prefix: string): Promise<Draft> {
   const draft: Draft = { actions: [], leftOut: [] };
+  for (const list of lists) await addActions(draft, list, prefix + prefixOf(list.server));
+  return draft;
+}
+
+async function addActions(draft: Draft, { server, tools, methods }: ToolList, prefix: string): Promise<void> {
   const listed = [...tools, ...methods].map((tool) => (isJsonObject(tool) ? tool : {}));
   const counts = new Map<Json | undefined, number>();
   for (const { name } of listed.slice(0, tools.length)) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -44,10 +48,11 @@ export async function draftActions({ tools, methods }: ToolList, prefix: string)
       const label = typeof name === "string" && name !== "" ? quoted(name) : `Tool number ${index + 1}`;
       const cause =
         error instanceof RangeError ? "its schema is nested too deeply" : (error as Error).message;
-      draft.leftOut.push(`${label} is not declared, so calls to it are denied: ${cause}.`);
+      draft.leftOut.push(
+        `${label}${server === undefined ? "" : ` of ${quoted(server)}`} is not declared, so calls to it are denied: ${cause}.`,
+      );
     }
   }
-  return draft;
 }
 
 async function draftAction(
@@ -84,53 +89,4 @@ export async function tryLoading(name: string, definition: object): Promise<void
   const { diagnostics } = await loadPolicy({ bundle: [{ path: "trial.yaml", text }] });
   const error = diagnostics.find(isError);
   if (error) throw new Error(error.message);
-}
-
-/** Without one of these, a schema still says which arguments there are, and of what type. */
-const DISPENSABLE = new Set(
-  "$schema pattern format default minimum maximum exclusiveMinimum exclusiveMaximum maxLength maxItems".split(
-    " ",
-  ),
-);
-
-interface AdoptedSchema {
-  readonly schema: JsonObject;
-  readonly compiled: ArgumentSchema;
-  readonly omissions: string[];
-}
-
-/** A tool's schema as a policy can hold it, with a line for each keyword that had to go. Throws if that is not enough. */
-function adoptSchema(original: JsonObject): AdoptedSchema {
-  const schema = structuredClone(original);
-  const omissions: string[] = [];
-  for (let problems = inexactNumbers(schema, []); ;) {
-    for (const problem of problems) {
-      const place = quoted(["inputSchema", ...problem.path].join("."));
-      if (!omit(schema, problem)) throw new Error(`at ${place}, ${problem.message}`);
-      omissions.push(`${place} is left out: ${problem.message}`);
-    }
-    // Some problems, such as a bad default, show only once the others are gone.
-    const compiled = compileArguments(schema);
-    if (!("problems" in compiled)) return { schema, compiled: compiled.schema, omissions };
-    problems = [
-      ...new Map(compiled.problems.map((problem) => [JSON.stringify(problem.path), problem])).values(),
-    ];
-  }
-}
-
-function omit(schema: JsonObject, { path, at }: SchemaProblem): boolean {
-  const keyword = path.at(-1);
-  if (typeof keyword !== "string" || (at !== "key" && !DISPENSABLE.has(keyword))) return false;
-  const owner = path
-    .slice(0, -1)
-    .reduce<Json | undefined>((part, step) => (part as JsonObject | undefined)?.[step], schema);
-  return isJsonObject(owner) && Object.hasOwn(owner, keyword) && delete owner[keyword];
-}
-
-function inexactNumbers(value: Json, path: string[]): SchemaProblem[] {
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    return [{ path, at: "value", message: "the number is past 2^53" }];
-  }
-  if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, member]) => inexactNumbers(member, [...path, key]));
 }

@@ -8,6 +8,7 @@ const ACTIONS_HEAD = `# What may be asked for: one action for each tool. Any oth
 #
 # Read-only tools start as \`reversible\`. Make it \`none\` where a tool also discloses nothing private.
 # Reviewers see each description. They are the server's own words, so read them.
+# Servers differ on what a format means, so each is only a note. Rename \`x-format\` to \`format\` to assert it.
 failshut: 1
 
 actions:
@@ -32,22 +33,25 @@ defaults:
 tests:
 `;
 
-export function bundleOf({ actions, leftOut }: Draft): Files {
+/** The prefix goes before each rule's id too, so that several of these can share a folder. */
+export function bundleOf({ actions, leftOut }: Draft, prefix: string): Files {
   const declarations = actions.map(
     ({ name, definition, omissions }) => remarks(omissions) + entry({ [name]: definition }),
   );
   return {
     "actions.yaml": ACTIONS_HEAD + [...declarations, remarks(leftOut)].filter(Boolean).join("\n"),
-    "rules.yaml": RULES_HEAD + rulesFor(actions).join("\n"),
-    "rules.test.yaml": TESTS_HEAD + [...actions.map(testOf), undeclaredTest(actions)].join("\n"),
+    "rules.yaml": RULES_HEAD + rulesFor(actions, prefix).join("\n"),
+    "rules.test.yaml": TESTS_HEAD + [...actions.map(testOf), undeclaredTest(actions, prefix)].join("\n"),
   };
 }
 
-function rulesFor(actions: readonly DraftAction[]): string[] {
+function rulesFor(actions: readonly DraftAction[], prefix: string): string[] {
   const reading = actions.filter(({ isReadOnly }) => isReadOnly).map(({ name }) => name);
   const others = actions.filter(({ isReadOnly }) => !isReadOnly).map(({ name }) => name);
   const rule = (remark: string, id: string, effect: string, names: string[], more = {}): string[] =>
-    names.length > 0 ? [remarks([remark]) + entry([{ id, effect, ...more, actions: names }])] : [];
+    names.length > 0
+      ? [remarks([remark]) + entry([{ id: prefix + id, effect, ...more, actions: names }])]
+      : [];
   return [
     ...rule(
       "The server says that these change nothing. Check that you believe it.",
@@ -81,8 +85,8 @@ function testOf({ name, isReadOnly, example }: DraftAction, index: number): stri
   return entry([test]);
 }
 
-function undeclaredTest(actions: readonly DraftAction[]): string {
-  let action = "undeclared";
+function undeclaredTest(actions: readonly DraftAction[], prefix: string): string {
+  let action = `${prefix}undeclared`;
   while (actions.some(({ name }) => name === action)) action += "-too";
   return entry([{ name: "any other tool is denied", request: { action }, expect: "unknown_action" }]);
 }

@@ -62,7 +62,7 @@ export function exampleOf(root: JsonObject): JsonObject {
 }
 
 function textFor({
-  format,
+  "x-format": format,
   pattern,
   minLength = 0,
   maxLength = MAX_TEXT_LENGTH,

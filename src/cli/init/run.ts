@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
+import { lockText } from "../../adapters/mcp/lock.js";
 import { readPolicyFolder } from "../../catalog/folder.js";
 import { isError, loadPolicy } from "../../policy/index.js";
 import { printable, quoted } from "../../protocol/printable.js";
-import { printLine } from "../output.js";
+import type { PolicyFile } from "../../protocol/version.js";
+import { lockFor } from "../mcp/pin.js";
+import { printLine, printWarning } from "../output.js";
 import { type Draft, draftActions } from "./actions.js";
 import { bundleOf, type Files } from "./bundle.js";
 import { STARTER } from "./starter.js";
@@ -13,19 +16,42 @@ import type { ToolList } from "./tool-list.js";
 /** Writes a new bundle to `dir`: whole, or not at all. */
 export async function initFolder(
   dir: string,
-  prefix: string,
-  source?: () => Promise<ToolList>,
+  { prefix, lock }: { prefix: string; lock: string | undefined },
+  source?: () => Promise<ToolList[]>,
 ): Promise<void> {
-  await refuseOccupied(dir);
-  const draft = source && (await draftActions(await source(), prefix));
-  if (draft) printWarnings(draft);
-  if (draft?.actions.length === 0) throw new Error("There is no tool to declare, so nothing was written.");
-  await writeBundle(dir, draft ? bundleOf(draft) : STARTER, draft && tally(draft));
+  // With a prefix, a server can join the policy that is there, in a folder of its own.
+  const present = source && prefix !== "" && existsSync(dir) ? (await readPolicyFolder(dir)).files : [];
+  const own = present.length > 0 ? prefix.replace(/[^\w-]+/g, "-").replace(/^[_-]+|[_-]+$/g, "") : "";
+  await refuseOccupied(join(dir, own));
+  if (source === undefined) return writeBundle(dir, STARTER, undefined);
+  const lockName = lock === undefined ? join(own, "mcp.lock") : relative(dir, lock);
+  if (!lockName.startsWith("..") && /\.(?:ya?ml|json)$/i.test(lockName))
+    throw new Error(
+      "In the policy's folder, the lock would be read as part of the policy. End its name in `.lock`.",
+    );
+
+  const lists = await source();
+  const draft = await draftActions(lists, prefix);
+  printWarnings(draft);
+  if (draft.actions.length === 0) throw new Error("There is no tool to declare, so nothing was written.");
+  const bundle = Object.entries(bundleOf(draft, prefix)).map(
+    ([name, text]) => [join(own, name), text] as const,
+  );
+  const files = { ...Object.fromEntries(bundle), [lockName]: lockText(await lockFor(lists)) };
+  await writeBundle(dir, files, tally(draft), present);
+  printLine(
+    `Give \`failshut mcp\` the option --lock ${join(dir, lockName)}, so that it notices when a tool changes.`,
+  );
 }
 
-/** Writes the files if they load, and says what to do next. */
-export async function writeBundle(dir: string, files: Files, summary: string | undefined): Promise<void> {
-  await refuseUnloadable(files);
+/** Writes the files if they load beside those that are `present`, and says what to do next. */
+export async function writeBundle(
+  dir: string,
+  files: Files,
+  summary: string | undefined,
+  present: readonly PolicyFile[] = [],
+): Promise<void> {
+  await refuseUnloadable(files, present);
   await writeNew(dir, files);
 
   printLine(`Wrote ${Object.keys(files).join(", ")} in ${dir}.`);
@@ -49,20 +75,20 @@ export async function refuseOccupied(dir: string): Promise<void> {
 }
 
 /** Each action has loaded by itself, but a bundle has limits of its own. */
-async function refuseUnloadable(files: Files): Promise<void> {
+async function refuseUnloadable(files: Files, present: readonly PolicyFile[]): Promise<void> {
   const bundle = Object.entries(files).flatMap(([path, text]) =>
-    path.includes(".test.") ? [] : [{ path, text }],
+    /^(?!\.\.).*(?<!\.test)\.yaml$/.test(path) ? [{ path, text }] : [],
   );
-  const { diagnostics } = await loadPolicy({ bundle });
+  const { diagnostics } = await loadPolicy({ bundle: [...present, ...bundle] });
   const error = diagnostics.find(isError);
   if (error) throw new Error(`Nothing was written, because the policy would not load: ${error.message}.`);
 }
 
 async function writeNew(dir: string, files: Files): Promise<void> {
-  await mkdir(dir, { recursive: true });
   const made: string[] = [];
   try {
     for (const [name, text] of Object.entries(files)) {
+      await mkdir(dirname(join(dir, name)), { recursive: true });
       const file = await open(join(dir, name), "wx");
       made.push(join(dir, name));
       await file.writeFile(text).finally(() => file.close());
@@ -78,7 +104,7 @@ function printWarnings({ actions, leftOut }: Draft): void {
     const untested = example ? [] : ["it has no test, as no arguments were found that fit its schema"];
     return [...omissions, ...untested].map((line) => `${quoted(name)}: ${line}.`);
   });
-  for (const warning of [...warnings, ...leftOut]) console.error(`warning: ${printable(warning)}`);
+  for (const warning of [...warnings, ...leftOut]) printWarning(warning);
 }
 
 function tally({ actions, leftOut }: Draft): string {

@@ -1,14 +1,18 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { ACTIONS } from "../../adapters/mcp/actions.js";
-import type { Target } from "../../adapters/mcp/connect.js";
+import { ACTIONS, type Question } from "../../adapters/mcp/actions.js";
+import type { ServerEntry } from "../../adapters/mcp/upstream.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
-import { printable } from "../../protocol/printable.js";
+import { printable, quoted } from "../../protocol/printable.js";
+import { printWarning } from "../output.js";
 
 /** What a server offers. The tools are as it listed them, and nothing about them is trusted. */
 export interface ToolList {
+  /** Its name, if it is one of several. */
+  readonly server?: string | undefined;
+  readonly instructions?: string | undefined;
   readonly tools: readonly Json[];
-  /** The gateway's actions for resources and prompts, in the form of tools. */
+  /** The gateway's actions for resources, prompts and questions, in the form of tools. */
   readonly methods: readonly JsonObject[];
 }
 
@@ -28,17 +32,51 @@ const GET_PROMPT: JsonObject = {
   },
 };
 
-/** Lists what a server offers, and calls none of it. */
-export async function askServer(target: Target): Promise<ToolList> {
+const QUESTION_ACTIONS: Record<Question, JsonObject> = {
+  sampling: {
+    description: "Let the server put a prompt to the client's model",
+    inputSchema: { type: "object" },
+  },
+  elicitation: {
+    description: "Let the server ask the user to fill in a form",
+    inputSchema: { type: "object" },
+  },
+};
+
+const MAX_WAIT_MS = 30_000;
+
+/** Lists what servers offer, and calls none of it. One of several that does not answer is named and left out. */
+export async function askServers(
+  servers: readonly ServerEntry[],
+  questions: readonly Question[],
+): Promise<ToolList[]> {
+  const asked = servers.map((server) =>
+    askServer(server, questions).catch((error: Error) => {
+      if (server.name === undefined) throw error;
+      printWarning(`The server ${quoted(server.name)} is left out. ${error.message}`);
+      return [];
+    }),
+  );
+  return (await Promise.all(asked)).flat();
+}
+
+async function askServer({ name, target }: ServerEntry, questions: readonly Question[]): Promise<ToolList> {
   const { connect } = await import("../../adapters/mcp/connect.js");
-  const client = await connect(target);
+  const signal = name === undefined ? undefined : AbortSignal.timeout(MAX_WAIT_MS);
+  const client = await connect(target, { questions, signal });
   try {
     const { resources, prompts } = client.getServerCapabilities() ?? {};
     const methods = [
       ...(resources ? [{ ...READ_RESOURCE, name: ACTIONS.readResource }] : []),
       ...(prompts ? [{ ...GET_PROMPT, name: ACTIONS.getPrompt }] : []),
+      ...questions.map((question) => ({ ...QUESTION_ACTIONS[question], name: ACTIONS[question] })),
     ];
-    return { tools: (await client.listTools()).tools as Json[], methods };
+    return {
+      server: name,
+      instructions: client.getInstructions(),
+      tools: await client.listAll("tools"),
+      methods,
+    };
   } finally {
     await client.close();
   }

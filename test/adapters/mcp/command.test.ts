@@ -105,16 +105,33 @@ describe("failshut mcp", () => {
     expect(statusOf(await call("note", { text: "review" }))).toBe("completed");
   });
 
-  test("serves only holders of --listen-token, and reports a call in progress when it is stopped", async () => {
+  test("serves only holders of --listen-token at a known origin, and reports a call in progress when it is stopped", async () => {
     const service = await startService({ policy: SCRIPTED_POLICY });
     const { command, recorded } = scripted();
-    const gateway = startProgram([MAIN, ...gatewayArgs(service.url, "--listen", "127.0.0.1:0", ...command)], {
-      FAILSHUT_LISTEN_TOKEN: "client-token",
-    });
+    const gateway = startProgram(
+      [
+        MAIN,
+        ...gatewayArgs(
+          service.url,
+          "--listen",
+          "127.0.0.1:0",
+          "--listen-origin",
+          "https://chat.example",
+          ...command,
+        ),
+      ],
+      {
+        FAILSHUT_LISTEN_TOKEN: "client-token",
+      },
+    );
     onTestFinished(gateway.stop);
     const url = await gateway.url();
     await expect(connectClient("2025-11-25", url)).rejects.toThrow("bearer token");
     await expect(connectClient("2025-11-25", url, { token: "wrong" })).rejects.toThrow("bearer token");
+    const from = (origin: string) =>
+      connectClient("2026-07-28", url, { token: "client-token", headers: { origin } });
+    await expect(from("https://pages.example")).rejects.toThrow(/403|Origin/);
+    await (await from("https://chat.example")).client.close();
 
     const { client, call } = await connectClient("2026-07-28", url, { token: "client-token" });
     onTestFinished(() => client.close());

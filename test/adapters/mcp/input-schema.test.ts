@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { problemWith } from "../../../src/adapters/mcp/input-schema.js";
 
 const DRAFT_7 = "http://json-schema.org/draft-07/schema#";
@@ -38,7 +39,52 @@ test("keeps apart two schemas with one $id", () => {
   );
 });
 
-test("refuses what a broken schema, or a pattern that backtracks without end, cannot check", () => {
-  expect(problemWith({}, taking({ $ref: "#/nowhere" }))).toContain("could not be applied");
+test.each([
+  ["a price", taking({ type: "number", multipleOf: 0.01 }), 19.99, "1"],
+  ["null beside anyOf", taking({ anyOf: [{ type: "string" }], nullable: true }), null, 1],
+  [
+    "null beside $ref",
+    taking({ $ref: "#/$defs/a", nullable: true }, { $defs: { a: { type: "string" } } }),
+    null,
+    1,
+  ],
+  ["null beside enum", taking({ type: "string", enum: ["a"], nullable: true }), null, "b"],
+  ["a draft 7 tuple in no named draft", taking({ items: [{ const: 1 }] }), [1, 2], [2]],
+  ["a draft 4 bound", taking({ minimum: 0, exclusiveMinimum: true }), 1, 0],
+  ["a named group", taking({ type: "string", pattern: "^(?P<n>a)$" }), "a", 1],
+  ["Python's anchors", taking({ type: "string", pattern: "\\Aa\\Z" }), "a", 1],
+  ["an inline flag", taking({ type: "string", pattern: "(?i)^a$" }), "A", 1],
+  ["a POSIX class", taking({ type: "string", pattern: "^[[:alpha:]]+$" }), "z", 1],
+  ["a word in another script", taking({ pattern: "^\\w+$" }), "José", "a b"],
+  ["what a foreign pattern does not forbid", taking({ type: "string", not: { pattern: "(?i)a" } }), "b", 1],
+  ["a repeat in a pydantic set", taking({ type: "array", uniqueItems: true }), [1, 1], 1],
+  ["two branches of a union", taking({ oneOf: [{ type: "object" }, { type: "object" }] }), {}, 1],
+  [
+    "a required default left out",
+    taking({ required: ["a", "b"], properties: { a: { default: 1 } } }),
+    { b: 1 },
+    {},
+  ],
+  [
+    "what draft 7 ignores",
+    taking(
+      { $ref: "#/definitions/a", maxLength: 1 },
+      { $schema: DRAFT_7, definitions: { a: { type: "string" } } },
+    ),
+    "long",
+    1,
+  ],
+  ["zod's lost flag", z.toJSONSchema(z.object({ x: z.string().regex(/^[a-f]+$/i) })), "AB", "z"],
+])("passes %s, as its server does", (_what, schema, good, bad) => {
+  expect(problemWith({ x: good }, schema)).toBeUndefined();
+  expect(problemWith({ x: bad }, schema)).toBeDefined();
+});
+
+test("leaves a schema that does not compile to its server, but for the spelling of its names", () => {
+  expect(problemWith({ x: 1 }, taking({ $ref: "#/nowhere" }))).toBeUndefined();
+  expect(problemWith({ X: 1 }, taking({ $ref: "#/nowhere" }))).toContain("written `x`");
+});
+
+test("refuses what a pattern that backtracks without end cannot check", () => {
   expect(problemWith({ x: `${"a".repeat(64)}!` }, taking({ pattern: "^(a+)+$" }))).toContain("timed out");
 });

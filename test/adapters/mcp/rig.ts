@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -10,6 +10,7 @@ import { StdioClientTransport as OldStdio } from "@modelcontextprotocol/sdk/clie
 import { StreamableHTTPClientTransport as OldHttp } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { cleanEnvironment, MAIN, ROOT } from "../../support/command.js";
 import { until } from "../../support/redis.js";
+import { scratchFolder } from "../../support/scratch.js";
 import type { Service } from "../../support/service.js";
 
 export const FILESYSTEM_SERVER = join(
@@ -84,6 +85,38 @@ export function recordedIn(file: string): any[] {
   return lines.slice(0, -1).map((line) => JSON.parse(line));
 }
 
+export const toolNamed = (name: string, more = {}) => ({ name, inputSchema: { type: "object" }, ...more });
+
+/** A server that does what its script says. See plain-server.js. */
+export function plainServer(script: object) {
+  const file = join(scratchFolder(), "script");
+  function change(changes: object) {
+    writeFileSync(`${file}.new`, JSON.stringify((script = { ...script, ...changes })));
+    renameSync(`${file}.new`, file);
+  }
+  change({});
+  const args = [join(import.meta.dirname, "plain-server.js"), file];
+  return {
+    args,
+    entry: { command: process.execPath, args },
+    command: ["--", process.execPath, ...args],
+    change,
+    calls: () => recordedIn(`${file}.calls`),
+  };
+}
+
+/** A policy that allows these actions, with any arguments. */
+export function allowing(actions: string[], rules: object[] = [], more = {}) {
+  return JSON.stringify({
+    failshut: 1,
+    actions: Object.fromEntries(actions.map((name) => [name, { args: { type: "object" } }])),
+    rules: [{ id: "all", effect: "allow", actions: ["*"] }, ...rules],
+    ...more,
+  });
+}
+
+export const namesIn = async (client: any) => (await client.listTools()).tools.map(({ name }: any) => name);
+
 /** A Node program, with the lines that it has written so far. */
 export function startProgram(args: string[], env = {}) {
   const child = spawn(process.execPath, args, { env: cleanEnvironment(env) });
@@ -105,15 +138,22 @@ export function startProgram(args: string[], env = {}) {
 export async function connectClient(
   revision: Revision,
   to: string | string[],
-  { env = {}, roots = [] as { uri: string }[], token = "", headers = {} } = {},
+  {
+    env = {},
+    roots = [] as { uri: string }[],
+    token = "",
+    headers = {},
+    answer = undefined as Answer | undefined,
+  } = {},
 ) {
   const identity = { name: "test", version: "1.0.0" };
-  const capabilities = { roots: { listChanged: true } };
+  const capabilities = { roots: { listChanged: true }, ...(answer && { sampling: {}, elicitation: {} }) };
   const http = { requestInit: { headers: { authorization: `Bearer ${token}`, ...headers } } };
   const command = { command: process.execPath, args: [MAIN, to].flat(), env, stderr: "ignore" as const };
   if (revision === "2025-11-25") {
     const client = new OldClient(identity, { capabilities });
-    client.fallbackRequestHandler = async () => ({ roots });
+    client.fallbackRequestHandler = async (request) =>
+      request.method === "roots/list" ? { roots } : answer?.(request);
     await client.connect(typeof to === "string" ? new OldHttp(new URL(to), http) : new OldStdio(command));
     const call = (name: string, args = {}, options = {}) =>
       client.callTool({ name, arguments: args }, undefined, options);
@@ -121,6 +161,8 @@ export async function connectClient(
   }
   const client = new Client(identity, { capabilities, versionNegotiation: { mode: { pin: revision } } });
   client.setRequestHandler("roots/list", () => ({ roots }));
+  for (const method of ["sampling/createMessage", "elicitation/create"] as const)
+    if (answer) client.setRequestHandler(method, answer);
   // A subclass asks the one process for its revision, and does not start a second.
   const stdio = class extends StdioClientTransport {};
   await client.connect(
@@ -129,6 +171,7 @@ export async function connectClient(
   const call = (name: string, args = {}, options = {}) => client.callTool({ name, arguments: args }, options);
   return { client: client as any, call: call as Call };
 }
+type Answer = (question: any) => any;
 export type Call = (name: string, args?: object, options?: object) => Promise<any>;
 export type Connected = Awaited<ReturnType<typeof connectClient>>;
 

@@ -45,7 +45,11 @@ const behaviours = {
     setTimeout(() => process.exit(1), 50);
     return new Promise(() => {});
   },
-  ask: () => ({ resultType: "input_required", requestState: "again" }),
+  ask({ text }, { inputResponses }) {
+    if (inputResponses) return say(JSON.stringify(inputResponses.only));
+    const inputRequests = text && { only: JSON.parse(atob(text)) };
+    return { resultType: "input_required", requestState: "again", inputRequests };
+  },
   async count({ text = "" }, request) {
     await progress(request, { progress: 0, total: 2, message: atob(text) });
     await request.log("info", atob(text));

@@ -212,7 +212,8 @@ describe("over HTTP", () => {
     const headers = { ...JSON_HEADERS, ...(await openSession()) } as Record<string, string>;
     const body = writeCall(join(disk, "workspace/package.json"));
     const hangUp = new AbortController();
-    await fetch(await web.url(), { method: "POST", headers, body, signal: hangUp.signal });
+    // Its headers come only with the first keep-alive, 15 seconds on.
+    fetch(await web.url(), { method: "POST", headers, body, signal: hangUp.signal }).catch(() => {});
     const { id } = await proposalFor(service, "package.json");
     hangUp.abort();
     await until("the gateway gives up", () => web.stderr.some((line) => line.includes("aborted")));
