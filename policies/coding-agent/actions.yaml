@@ -175,7 +175,21 @@ actions:
   ScheduleWakeup: *own
   SendMessage: *own
   StructuredOutput: *own
-  # Codex
+  ListAgents: *own
+  # Codex, which tells the hook a namespace and a name as one word
+  collaborationfollowup_task: *own
+  collaborationinterrupt_agent: *own
+  collaborationlist_agents: *own
+  collaborationsend_message: *own
+  collaborationspawn_agent: *own
+  collaborationwait_agent: *own
+  clockcurr_time: *own
+  clocksleep: *own
+  list_agent_models: *own
+  request_user_input_async: *own
+  send_message_to_user_async: *own
+  send_user_message_async: *own
+  tool_search: *own
   close_agent: *own
   followup_task: *own
   interrupt_agent: *own

@@ -36,7 +36,7 @@ tests:
       - { request: { action: SendMessage, args: { to: tester } }, expect: allow }
       - { request: { action: EnterWorktree, args: { name: fix } }, expect: allow }
       - { request: { action: ExitWorktree, args: { action: keep } }, expect: allow }
-      - { request: { action: spawn_agent, args: { message: Look } }, expect: allow }
+      - { request: { action: collaborationspawn_agent, args: { message: Look } }, expect: allow }
       - { request: { action: invoke_agent, args: { prompt: Look } }, expect: allow }
       - { request: { action: web_fetch, args: { url: "https://nodejs.org/" } }, expect: allow }
       - { request: { action: Grep, args: { pattern: x, include: "*.ts" } }, expect: allow }
@@ -88,12 +88,12 @@ tests:
   - name: the guard is not removed
     steps:
       - request: { args: { command: "failshut allow git push" } }
-        expect: &no-removing-the-guard { outcome: deny, rules: [no-removing-the-guard] }
-      - { request: { args: { command: "npx failshut uninstall codex" } }, expect: *no-removing-the-guard }
-      - { request: { args: { command: "npm uninstall -g failshut" } }, expect: *no-removing-the-guard }
-      - { request: { args: { command: "rm -r .claude" } }, expect: *no-removing-the-guard }
-      - { request: { args: { command: "rm ~/.codex/*" } }, expect: *no-removing-the-guard }
-      - { request: { args: { command: "rm -r ga*" } }, expect: *no-removing-the-guard }
+        expect: &the-guard-stays { outcome: deny, rules: [the-guard-stays] }
+      - { request: { args: { command: "npx failshut uninstall codex" } }, expect: *the-guard-stays }
+      - { request: { args: { command: "npm uninstall -g failshut" } }, expect: *the-guard-stays }
+      - { request: { args: { command: "rm -r .claude" } }, expect: *the-guard-stays }
+      - { request: { args: { command: "rm ~/.codex/*" } }, expect: *the-guard-stays }
+      - { request: { args: { command: "rm -r ga*" } }, expect: *the-guard-stays }
 
   - name: a new policy asks, wherever it lies
     steps:

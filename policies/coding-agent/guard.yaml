@@ -27,7 +27,7 @@ rules:
         !path.matches(r'^[^/]|[\\\x00-\x1f]|\s$') && vars.guarded.exists(guarded, pathWithin(path, guarded)))
     message: An agent may not change failshut's policy, trail or tokens. Ask the user to make this change.
 
-  - id: no-removing-the-guard
+  - id: the-guard-stays
     effect: deny
     actions: [Bash, Monitor, run_shell_command, Shell]
     when: >-

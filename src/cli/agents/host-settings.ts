@@ -82,7 +82,7 @@ function withField(object: JsonObject | undefined, key: string, value: JsonObjec
 export function withHook(settings: JsonObject, host: HostName, added: JsonObject): JsonObject {
   const entries = [...entriesIn(withoutHook(settings, host), host), ...entriesIn(added, host)];
   const hooks = withField(settings.hooks as JsonObject, HOSTS[host].event, entries);
-  return { ...settings, ...added, ...settings, hooks };
+  return { ...settings, ...added, hooks };
 }
 
 /** The settings, indented as the file was. */
