@@ -99,3 +99,4 @@ tests:
     steps:
       - request: { action: Write, args: { file_path: rules/mine.yaml, content: "failshut: 1" } }
         expect: &writing-a-policy { outcome: pending_approval, rules: [writing-a-policy] }
+      - { request: { args: { command: "rm -r audit" } }, expect: *writing-a-policy }

@@ -37,13 +37,15 @@ rules:
         (vars.guarded + vars.hookFiles).exists(guarded, pathCovers(effect.path, guarded)))
     message: This would remove or change the guard itself, which only the user may do.
 
-  # Every policy file has this line, wherever it lies.
+  # Every policy file has this line, wherever it lies. The two folders are those that `failshut serve` takes by default.
   - id: writing-a-policy
     effect: require_approval
-    description: The file is a failshut policy, which a running service may load
+    description: This may be the policy or the trail of a running service
     actions: *changing
     when: >-
+      vars.changed.exists(path, vars.projects.exists(root,
+        path.replace(root, "", 1).matches(r'^/(policies|audit)(/\*+|/[^/]+\.jsonl)?$'))) ||
       vars.changed.exists(path, path.matches(r'\.(ya?ml|json)$')) &&
       stringsIn(args).exists(text, text.matches(r'failshut"?\s*:\s*1\b'))
     onUnknown: match
-    message: A running service may load this policy, so ask the user to approve the change.
+    message: This may be the policy or the trail of a running failshut service, so ask the user to approve the change.
