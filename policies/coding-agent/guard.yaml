@@ -3,7 +3,7 @@ failshut: 1
 
 vars:
   # The hook names its own files, and the token that it was given.
-  guarded: 'data.guardedPaths + (has(context.guarded) ? context.guarded : [])'
+  guarded: 'service.paths + data.guardedPaths + (has(context.guarded) ? context.guarded : [])'
   hookFiles: >-
     vars.home == "" ? [] :
     [".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json"].map(file, vars.home + "/" + file)

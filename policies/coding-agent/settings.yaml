@@ -12,7 +12,7 @@ data:
   # Folders to treat as part of every project, such as /tmp/scratch.
   otherRoots: []
 
-  # The service's own policy and trail, if they lie where an agent works and `guardedName` does not find them.
+  # More paths that an agent may not change. The service's own are known, unless the agent sees them under another path.
   guardedPaths: []
 
   # Under `everyday`: the kinds of command that need no reviewer. Add `loopback` for curl to this machine.

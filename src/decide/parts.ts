@@ -24,6 +24,8 @@ export interface Parts {
   readonly signer: Signer | undefined;
   /** It never throws, and keeps nothing that a caller could still change. */
   readonly recorder: { offer(team: string, call: AcceptedCall, drafts: readonly Draft[]): void } | undefined;
+  /** What conditions see as `service.paths`. */
+  readonly ownPaths: () => Promise<readonly string[]>;
   /** The time that conditions see as `now`. */
   readonly clock: () => number;
 }

@@ -28,7 +28,7 @@ interface Offer {
   readonly policy: Policy;
 }
 
-type ShadowParts = Pick<Parts, "journal" | "clock" | "store" | "checker">;
+type ShadowParts = Pick<Parts, "journal" | "clock" | "store" | "checker" | "ownPaths">;
 
 /** Asks the shadow bundle what it would have said, after the reply. It calls no other service for that. */
 export class Shadow {
@@ -100,6 +100,7 @@ export class Shadow {
     const phase = phaseOf(request);
     let facts = gathered?.facts ?? noFacts(request, clock());
 
+    if (phase.readsService) facts = { ...facts, servicePaths: await this.parts.ownPaths() };
     const { session } = request.sent;
     if (phase.session && session !== undefined && facts.session === "unread")
       facts = { ...facts, session: (await readSession(store, session, deadline)).facts };

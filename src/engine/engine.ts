@@ -41,6 +41,7 @@ export interface EngineParts extends Pick<
   readonly team?: string;
   readonly notices?: Notices;
   readonly signer?: Parts["signer"];
+  readonly ownPaths?: Parts["ownPaths"];
   readonly recorder?: Parts["recorder"];
 }
 
@@ -66,17 +67,19 @@ export class Engine {
     signer,
     recorder,
     notices,
+    ownPaths = async () => [],
   }: EngineParts) {
     const receipts = new Receipts(store);
     this.approvals = new Approvals(new ApprovalRecords(store, roster, notices), journal);
     this.runs = new Runs(new RunRecords(store), receipts, journal);
     this.emergencies = new Emergencies(new EmergencyRecords(store, notices), catalog, journal);
-    this.shadow = new Shadow({ journal, clock, store, checker });
+    this.shadow = new Shadow({ journal, clock, store, checker, ownPaths });
     this.shedding = new Shedding({ catalog, journal });
     this.parts = {
       team,
       signer,
       recorder,
+      ownPaths,
       catalog,
       checker,
       lookups,

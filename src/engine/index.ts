@@ -23,7 +23,7 @@ import type { Paging, Store } from "../state/index.js";
 import { EmbeddedTransport } from "./embedded.js";
 import { Engine } from "./engine.js";
 import { type CatalogSettings, openCatalog } from "./open-catalog.js";
-import { closeResources, type Log, openResources, type ResourceSettings } from "./resources.js";
+import { closeResources, type Log, openResources, pathsIn, type ResourceSettings } from "./resources.js";
 
 export type * from "../client/index.js";
 
@@ -158,7 +158,17 @@ export async function createEngine(options: EngineOptions): Promise<EmbeddedEngi
           directory,
           membersOf(team, () => false),
         );
-  const engine = new Engine({ ...resources, team, store, catalog, journal, roster, clock: Date.now });
+  const paths = pathsIn(settings);
+  const engine = new Engine({
+    ...resources,
+    ownPaths: () => paths,
+    team,
+    store,
+    catalog,
+    journal,
+    roster,
+    clock: Date.now,
+  });
   const transport = new EmbeddedTransport(engine, caller);
   const client = clientOver(transport, shared);
 

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { openTrail, type Trail } from "../audit/index.js";
 import { Checker } from "../checks/index.js";
@@ -245,4 +245,25 @@ async function openAudit(settings: ResourceSettings, log: Log): Promise<Trail | 
     keepFiles: settings.auditKeepFiles,
     onFailure: (cause) => log.error({ cause }, "The audit trail cannot be written, so nothing is allowed."),
   });
+}
+
+/** The files and folders that these settings name, each as it was given and with its links followed. */
+export async function pathsIn(
+  settings: ResourceSettings & { policies: string; floor?: string; teams?: string },
+): Promise<string[]> {
+  const { policies, floor, teams, credentials, oidcRoleMap, permitKey, audit, record } = settings;
+  const named = [
+    policies !== "store" && policies,
+    floor,
+    teams,
+    credentials,
+    oidcRoleMap,
+    permitKey,
+    audit !== "-" && audit,
+    record,
+  ];
+  const paths = named.flat().flatMap((path) => (path ? resolve(path) : []));
+  return [
+    ...new Set([...paths, ...(await Promise.all(paths.map((path) => realpath(path).catch(() => path))))]),
+  ];
 }

@@ -91,6 +91,7 @@ export interface Phase {
   readonly layers: readonly Layer[];
   /** Present when an expression reads `session`. */
   readonly session: SessionReads | undefined;
+  readonly readsService: boolean;
   /** The emergencies that an expression reads and that cover this action. */
   readonly emergencies: readonly string[];
   /** Each rule that has `enforceFrom`, with a layer that holds it alone. */

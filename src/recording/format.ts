@@ -63,6 +63,7 @@ export const RequestRecord = Type.Object({
   charges: Type.Optional(Type.Array(RecordedCharge)),
 
   user: Type.Optional(Type.Union([Type.Literal("unverified"), Type.Object({ id: Text, claims: AnyJson })])),
+  servicePaths: Type.Optional(Texts),
   checks: Type.Optional(Type.Array(RecordedCheck)),
   lookups: Type.Optional(Type.Array(RecordedLookup)),
   session: Type.Optional(Type.Union([Type.Literal("failed_over"), RecordedSession])),

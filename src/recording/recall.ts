@@ -56,6 +56,7 @@ export function recallFacts(policy: Policy, request: ValidRequest, record: Reque
     checks: NONE,
     lookups: NONE,
     user: typeof user === "object" ? ((record.masked ? withUnknowns(user) : user) as User) : undefined,
+    servicePaths: record.servicePaths,
     session: sessionOf(policy, request, record),
     emergencies: emergenciesOf(request, record),
   };

@@ -91,6 +91,7 @@ function addFacts(
   const { user, session, emergencies } = facts;
   const phase = phaseOf(request);
   if (user) record.user = { id: user.id, claims: user.claims };
+  if (facts.servicePaths) record.servicePaths = [...facts.servicePaths];
   if (facts.checks.size > 0) record.checks = checksOf(request, facts, secrets);
   if (facts.lookups.size > 0) record.lookups = lookupsOf(request, facts, secrets);
   if (emergencies !== "unread")

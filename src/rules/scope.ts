@@ -33,6 +33,8 @@ export interface Facts {
   /** By name. */
   readonly lookups: ReadonlyMap<string, LookedUp>;
   readonly user: User | undefined;
+  /** Absent until they have been read. */
+  readonly servicePaths?: readonly string[] | undefined;
   readonly session: SessionFacts | "absent" | "failed_over" | "unread";
   /** Those in force, of the ones that cover the action. */
   readonly emergencies: readonly string[] | "unread";
@@ -50,7 +52,7 @@ export interface SessionFacts {
   readonly scores: ReadonlyMap<string, number | null>;
 }
 
-const NO_RULES: Phase = { layers: [], session: undefined, emergencies: [], dated: [] };
+const NO_RULES: Phase = { layers: [], session: undefined, readsService: false, emergencies: [], dated: [] };
 
 export function phaseOf({ action, result }: ValidRequest): Phase {
   if (result === undefined) return action.request;
@@ -64,6 +66,7 @@ export const MISSING = {
   failed_over: "the session's history, lost in a failover",
   unscored: "a score from an earlier turn",
   result: "the result",
+  service: "the service's paths",
   user: "a user token in the request",
   lookup: (name: string): string => `lookup ${name}`,
   check: (id: string): string => `check ${id}`,
@@ -72,6 +75,7 @@ export const MISSING = {
 const EMPTY: JsonObject = Object.freeze({});
 const NO_RESOURCE = withProperties({});
 const NO_RESULT = Unknown.missing(MISSING.result);
+const NO_SERVICE = Unknown.missing(MISSING.service);
 const NO_USER = Unknown.missing(MISSING.user);
 const NO_STORE = Unknown.missing(MISSING.store);
 const NO_SESSION = {
@@ -92,6 +96,7 @@ export function scopeOf(layer: Layer, request: ValidRequest, facts: Facts, budge
       args: request.args.value,
       context: sent.context ?? EMPTY,
       caller: { id: caller.id, roles: caller.roles as string[] },
+      service: facts.servicePaths ? { paths: facts.servicePaths as string[] } : NO_SERVICE,
       user: user ? { id: user.id, claims: user.claims } : NO_USER,
       facts: layer.lookups.length === 0 ? EMPTY : byName(layer.lookups, (lookup) => factValue(lookup, facts)),
       now: facts.now,

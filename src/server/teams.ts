@@ -2,7 +2,7 @@ import { Journal, type Observer } from "../audit/journal.js";
 import type { Catalog } from "../catalog/index.js";
 import { Engine } from "../engine/engine.js";
 import { openCatalog } from "../engine/open-catalog.js";
-import type { Log, Resources } from "../engine/resources.js";
+import { type Log, pathsIn, type Resources } from "../engine/resources.js";
 import { Admission, Share } from "../http/admission.js";
 import type { Services } from "../http/services.js";
 import { membersOf, rosterOf } from "../identity/index.js";
@@ -170,6 +170,7 @@ export class Teams {
     counted.follow(opened.policies.active);
     webhook.follow(first);
 
+    let paths = pathsIn({ ...settings, policies: first.policies });
     const engine = new Engine({
       ...resources,
       team: name,
@@ -179,6 +180,7 @@ export class Teams {
       roster,
       clock: Date.now,
       notices: webhook.notices,
+      ownPaths: () => paths,
     });
     const services: Services = {
       team: name,
@@ -215,6 +217,7 @@ export class Teams {
       roster,
       follow(latest) {
         opened.moveTo(latest.policies);
+        paths = pathsIn({ ...settings, policies: latest.policies });
         webhook.follow(latest);
       },
       async close() {

@@ -10,6 +10,7 @@ export interface Roots {
   readonly args: Value | Unknown;
   readonly context: Value | Unknown;
   readonly caller: Value | Unknown;
+  readonly service: Value | Unknown;
   readonly user: Value | Unknown;
   readonly facts: Value | Unknown;
   readonly data: Value | Unknown;
@@ -67,6 +68,7 @@ const ROOTS = new Map<string, Evaluate>([
   ["args", (scope) => scope.roots.args],
   ["context", (scope) => scope.roots.context],
   ["caller", (scope) => scope.roots.caller],
+  ["service", (scope) => scope.roots.service],
   ["user", (scope) => scope.roots.user],
   ["facts", (scope) => scope.roots.facts],
   ["data", (scope) => scope.roots.data],

@@ -9,12 +9,21 @@ import type { Parts } from "../parts.js";
 import { firstChecks, remoteChecks } from "./checks.js";
 import { emergencies } from "./emergencies.js";
 import { lookups } from "./lookups.js";
+import { service } from "./service.js";
 import { sessions } from "./sessions.js";
 import type { FactSource, ReadInput, Reading } from "./source.js";
 import { user } from "./user.js";
 
 /** Where a rule lacks facts from several, the first of them is blamed. */
-const SOURCES: readonly FactSource[] = [user, emergencies, sessions, firstChecks, remoteChecks, lookups];
+const SOURCES: readonly FactSource[] = [
+  user,
+  service,
+  emergencies,
+  sessions,
+  firstChecks,
+  remoteChecks,
+  lookups,
+];
 
 /** The facts for one evaluation, and the readings that they came from. */
 export interface Gathered {

@@ -61,6 +61,7 @@ export async function buildPolicy(
         .filter(({ layer, isEmpty }) => layer.source === "bundle" || !isEmpty)
         .map(({ layer }) => layer),
       session: reads.session ? { counts: reads.allCounts ? everyCount : [...reads.counts] } : undefined,
+      readsService: reads.service,
       emergencies: [...reads.emergencies].filter((name) => certain(reach.get(name))(action)),
       dated: joined(parts.map((part) => part.dated)),
     };

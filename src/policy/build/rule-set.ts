@@ -125,6 +125,7 @@ export class RuleSet {
 /** What must be gathered before some rules can be evaluated. */
 export class Reads {
   session = false;
+  service = false;
   /** Whether an expression can read the count of any action. */
   allCounts = false;
   readonly args = new Set<ArgumentRead>();
@@ -138,6 +139,7 @@ export class Reads {
     if (root === "emergency" && name !== undefined) this.emergencies.add(name);
     if (root === "checks") for (const check of named(checks, name)) this.checks.add(check);
     if (root === "facts") for (const lookup of named(lookups, name)) this.lookups.add(lookup);
+    if (root === "service") this.service = true;
     if (root !== "session") return;
     this.session = true;
     if (name === undefined || name === "counts") {
@@ -153,6 +155,7 @@ export class Reads {
     const all = new Reads();
     for (const part of parts) {
       all.session ||= part.session;
+      all.service ||= part.service;
       all.allCounts ||= part.allCounts;
       for (const read of part.args) all.args.add(read);
       for (const action of part.counts) all.counts.add(action);

@@ -90,6 +90,7 @@ export function rootShapes(
     ["resource", entity],
     ["context", OPEN_MAP],
     ["caller", closed({ id: STRING, roles: STRINGS })],
+    ["service", closed({ paths: STRINGS })],
     ["user", closed({ id: STRING, claims: OPEN_MAP })],
     ["facts", record(facts, DYN)],
     ["now", { kind: "timestamp" }],
