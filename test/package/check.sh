@@ -3,9 +3,50 @@
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
+packs=node_modules/failshut/policies
 server=""
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
 unset "${!FAILSHUT_@}"
+
+# Runs the installed command, and fails unless it succeeds and prints the text.
+prints() {
+  local output
+  output=$(node_modules/.bin/failshut "${@:2}") && grep -qF -- "$1" <<<"$output" && return
+  echo "failshut ${*:2} should succeed and print \"$1\". It printed: $output" >&2
+  return 1
+}
+
+check_service() {
+  node_modules/.bin/failshut serve --policies "$packs/starter" --record records --port 0 >banner &
+  server=$!
+  timeout 60 sh -c 'until grep -q FAILSHUT_TOKEN= banner; do sleep 0.1; done'
+  local url
+  url=$(sed -n 's/.*listening on //p' banner)
+  FAILSHUT_URL=$url node consumer.js
+  prints "stamp" store show --json --url "$url" --token "$(sed -n 's/.*FAILSHUT_TOKEN=//p' banner)"
+  kill "$server"
+  wait "$server"
+  server=""
+
+  prints "refund-ceiling" audit search --outcome deny
+  prints "4 unchanged" replay records --policies "$packs/starter"
+  prints "Allowed" init recorded --from-records records
+}
+
+# With a home folder of its own, and none of the variables that move a coding agent's settings elsewhere.
+check_hook() (
+  home=$PWD/home
+  mkdir "$home"
+  as_user() { env -i PATH="$PATH" HOME="$home" node_modules/.bin/failshut "$@"; }
+  # A hook leaves a process that decides, which this stops.
+  trap "as_user uninstall claude-code >/dev/null" EXIT
+  as_user install claude-code
+  grep -q failshut "$home/.claude/settings.json"
+  as_user allow --everywhere gh pr view
+  as_user doctor
+  as_user uninstall claude-code
+  [ ! -e "$home/.claude/settings.json" ]
+)
 
 use() {
   cd "$(mktemp -d -p "$work")"
@@ -16,13 +57,8 @@ use() {
 
   npx failshut init policies
   npx failshut test policies
-  node_modules/.bin/failshut serve --policies node_modules/failshut/policies/starter --port 0 >banner &
-  server=$!
-  timeout 30 sh -c 'until grep -q "listening on" banner; do sleep 0.1; done'
-  FAILSHUT_URL=$(sed -n 's/.*listening on //p' banner) node consumer.js
-  kill "$server"
-  wait "$server"
-  server=""
+  check_service
+  check_hook
   echo "Works on Node $(node --version): $1"
 }
 
