@@ -2,11 +2,12 @@
 import assert from "node:assert/strict";
 import { Pool } from "undici";
 import { HEADERS, startFailshut, startRedis } from "./contenders.js";
-import { figure, judge, median, percentile, report } from "./figures.js";
+import { figure, judge, percentile, report } from "./figures.js";
 
 const SIZES = [2000, 100_000];
-const STEP = 500;
-const TAB = ["/approvals?status=pending&order=expiring", "/approvals?mine=true&order=expiring"];
+const STEP = 100;
+const FILLERS = 32;
+const LOOKS = 50;
 
 const POLICY = `
 failshut: 1
@@ -40,19 +41,27 @@ async function measure(store, flags) {
 
   const tabMs = [];
   for (const size of SIZES) {
-    for (let open = asked; open < size; open += STEP)
-      await call("POST", "/decide/batch", { requests: Array.from({ length: STEP }, wire) });
-    const look = async () => {
-      for (const path of TAB) assert.equal((await call("GET", path)).approvals.length, 50);
+    const fill = async () => {
+      while (asked < size)
+        await call("POST", "/decide/batch", { requests: Array.from({ length: STEP }, wire) });
     };
-    tabMs.push(median(await timesOf(60, look)));
+    await Promise.all(Array.from({ length: FILLERS }, fill));
+    const look = async () => {
+      assert.equal((await call("GET", "/approvals?status=pending&order=expiring")).total, size);
+      // The worst case: none is this credential's to decide, as it asked for them all.
+      assert((await call("GET", "/approvals?mine=true&order=expiring")).partial);
+    };
+    await timesOf(10, look);
+    const before = server.cpuSeconds();
+    await timesOf(LOOKS, look);
+    tabMs.push(((server.cpuSeconds() - before) * 1000) / LOOKS);
   }
   report(
-    `${store}, a tab's two lists, ms`,
+    `${store}, a tab's two lists, CPU ms`,
     `${figure(tabMs[0])} with 2,000; ${figure(tabMs[1])} with 100,000`,
   );
 
-  const alone = await timesOf(1000, decide);
+  const alone = await timesOf(500, decide);
   const [pagesMs, beside] = [[], []];
   const search = { found: 0, page: {}, isOver: false };
   // For the oldest, which a search comes to last.
