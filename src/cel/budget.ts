@@ -2,7 +2,7 @@ import type { Meter } from "./regex.js";
 import type { Outcome, Value } from "./value.js";
 
 // A step is about 20 ns of work.
-const EXPRESSION_STEPS = 5_000_000;
+export const EXPRESSION_STEPS = 5_000_000;
 const REQUEST_STEPS = 12_000_000;
 // Once the pool is spent, each expression still gets a little, so that a cheap deny rule stays a deny.
 const RESERVE_STEPS = 3_000_000;

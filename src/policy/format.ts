@@ -51,10 +51,13 @@ export const Duration = Matching(
   /^( *\d+(\.\d+)? ?(ms|s|m|h|d))+$/,
 );
 const Variable = Matching("the name of an environment variable", /^[A-Za-z_]\w*$/);
-const ActionPatterns = must(Some(Name), "Names of declared actions, in which `*` stands for any text.");
+export const ActionPatterns = must(
+  Some(Name),
+  "Names of declared actions, in which `*` stands for any text.",
+);
 
 const Cel = Type.String({ title: "a CEL expression", minLength: 1 });
-const Condition = Type.Union([Cel, Type.Boolean()], { title: "a CEL condition" });
+export const Condition = Type.Union([Cel, Type.Boolean()], { title: "a CEL condition" });
 const Expressions = Type.Union([Cel, Type.Array(Cel)], { title: "a CEL expression or a list of them" });
 
 const JsonSchema = Type.Unsafe<JsonObject>(Type.Object({}, { title: "a JSON Schema" }));

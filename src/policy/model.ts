@@ -1,5 +1,6 @@
 import type { Program, Value } from "../cel/index.js";
 import type { JsonObject } from "../protocol/json.js";
+import type { SchemaGraph } from "./args/read.js";
 import type { Check } from "./check-model.js";
 
 /** A bundle joined with the floor: all that a decision needs, looked up by action. */
@@ -112,6 +113,8 @@ export interface ArgumentRead {
 }
 
 export interface ArgumentSchema {
+  /** The schema as it was read, for proofs. */
+  readonly graph: SchemaGraph;
   /** A hash of the schema. */
   readonly definition: string;
   readonly hasWriteOnly: boolean;

@@ -1,5 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import {
+  ActionPatterns,
+  Condition,
   Duration,
   FORMAT_VERSION,
   Keys,
@@ -138,6 +140,17 @@ const Test = Keys("a test", {
   steps: may(Some(Step), "A sequence on one store and one clock, in place of `result` and `expect`."),
 });
 
+const Claim = Keys("a claim", {
+  id: must(Name, "Unique in the folder."),
+  description: may(Type.String(), "What it promises, for readers."),
+  actions: ActionPatterns,
+  when: may(Condition, "It is about the valid requests for which this is true. Left out means all."),
+  never: must(
+    Some(OneOf(OUTCOMES)),
+    "No such request gets these outcomes. `allow` means without a reviewer.",
+  ),
+});
+
 /** One document of a test file. It is also the JSON Schema for editors. */
 export const TestDocument = Keys("a test document", {
   $schema: may(Type.String(), "For editors."),
@@ -147,11 +160,13 @@ export const TestDocument = Keys("a test document", {
     "What every test in the document starts from.",
   ),
   fixtures: may(AnyJson, "A place for YAML anchors. Nothing reads it."),
-  tests: must(Some(Test), "Each starts from an empty store."),
+  tests: may(Some(Test), "Each starts from an empty store."),
+  claims: may(Some(Claim), "What `failshut prove` shows for every request."),
 });
 
 export type TestDocument = Static<typeof TestDocument>;
 export type WrittenTest = Static<typeof Test>;
+export type WrittenClaim = Static<typeof Claim>;
 export type WrittenStep = Static<typeof Step>;
 export type Given = Static<typeof Given>;
 export type GivenCheck = Static<typeof GivenCheck>;

@@ -9,7 +9,7 @@ import type { Names } from "./names.js";
 
 const KINDS = ["expect", "approve", "reject", "revoke", "wait", "report", "resolve", "start", "end"] as const;
 const ONLY_FOR_ASKING = ["request", "result", "given", "times"] as const;
-const EVERY_OBLIGATION = ["replace_args", "check_result", "replace_result"];
+export const EVERY_OBLIGATION = ["replace_args", "check_result", "replace_result"];
 
 type Request = WrittenStep["request"];
 

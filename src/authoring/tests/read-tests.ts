@@ -19,7 +19,8 @@ export function readTests(
   names: Names,
 ): PolicyTest[] {
   const taken = new Map<string, Site>();
-  return documents.flatMap(({ value: { defaults, tests }, site }) => {
+  return documents.flatMap(({ value: { defaults, tests = [], claims }, site }) => {
+    if (tests.length === 0 && !claims) site.error("the document holds no test", "add `tests` or `claims`");
     const shared = readGiven(defaults?.given, site.at("defaults", "given"), names);
     return tests.map((test, index) => {
       const at = site.at("tests", index);

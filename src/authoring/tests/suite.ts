@@ -78,8 +78,8 @@ function rulesOf({ rules, limits }: BundleContent, prefix: string): Suite["rules
 
 /** A bundle that declares and allows every action that a floor's tests name, with any arguments. */
 function standInFor(documents: readonly TestDocument[]): PolicyFile {
-  const parts = documents.flatMap(({ defaults = {}, tests }) => [defaults, ...tests]);
-  const steps = documents.flatMap(({ tests }) => tests.flatMap((test) => test.steps ?? []));
+  const parts = documents.flatMap(({ defaults = {}, tests = [] }) => [defaults, ...tests]);
+  const steps = documents.flatMap(({ tests = [] }) => tests.flatMap((test) => test.steps ?? []));
   const names = [
     "stand-in",
     ...[...parts, ...steps].flatMap(({ request }) => request?.action ?? []),

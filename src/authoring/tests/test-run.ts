@@ -12,7 +12,7 @@ import type { Explanation } from "../../protocol/explanation.js";
 import type { JsonObject } from "../../protocol/json.js";
 import { Refusal } from "../../protocol/refusal.js";
 import { type LookupResult, resultOf } from "../../remote/lookups.js";
-import { compare } from "./compare.js";
+import { type Answer, compare } from "./compare.js";
 import type { Coverage } from "./coverage.js";
 import { GivenChecker } from "./given-checker.js";
 import type { Ask, Circumstances, Move, PolicyTest, Step } from "./model.js";
@@ -44,7 +44,7 @@ export class TestRun {
 
   constructor(
     policy: Policy,
-    private readonly test: PolicyTest,
+    private readonly test: Pick<PolicyTest, "startsAt" | "session" | "emergencies" | "env">,
     private readonly coverage: Coverage,
   ) {
     this.now = test.startsAt;
@@ -74,11 +74,9 @@ export class TestRun {
 
   /** Undefined if the step went as the test says. */
   async play({ given, move }: Step): Promise<StepFailure | undefined> {
-    this.given = given;
-    this.store.away = given.store === "unavailable";
-    this.checker.given = new Map(Object.entries(given.checks ?? {}));
-    if (move.kind === "expect") return this.ask(move, given.caller ? actingAs(given.caller) : LOCAL_CALLER);
+    if (move.kind === "expect") return this.ask(move, given);
 
+    this.suppose(given);
     const mustBeRefused = "refused" in move && move.refused === true;
     try {
       await this.act(move);
@@ -95,21 +93,33 @@ export class TestRun {
     return this.store.close();
   }
 
-  private async ask(ask: Ask, caller: Principal): Promise<StepFailure | undefined> {
-    const user = this.given.user === "absent" ? undefined : this.given.user;
+  /** What the engine makes of one request, which leaves its marks in the store. */
+  async answer(request: JsonObject, given: Circumstances, requestId = randomUUID()): Promise<Answer> {
+    this.suppose(given);
+    const user = given.user === "absent" ? undefined : given.user;
+    const body = { ...request, requestId };
+    const call = (): AcceptedCall => localCall(callerIn(given), body, user);
+    // First, while the store still holds what the decision will see.
+    const explanation = await this.engine.explain(call(), body, phaseIn(request));
+    const decision = await this.engine.decide(call(), body, phaseIn(request));
+    return { decision, explanation, detail: this.detail };
+  }
+
+  private suppose(given: Circumstances): void {
+    this.given = given;
+    this.store.away = given.store === "unavailable";
+    this.checker.given = new Map(Object.entries(given.checks ?? {}));
+  }
+
+  private async ask(ask: Ask, given: Circumstances): Promise<StepFailure | undefined> {
     for (let time = 1; time <= ask.times; time++) {
       const requestId = randomUUID();
-      const body: JsonObject = { ...ask.body, requestId };
-      const call = (): AcceptedCall => localCall(caller, body, user);
-      // First, while the store still holds what the decision will see.
-      const explanation = await this.engine.explain(call(), body, phaseIn(body));
-      const decision = await this.engine.decide(call(), body, phaseIn(body));
-      const { detail } = this;
+      const { decision, detail, explanation } = await this.answer(ask.body, given, requestId);
       this.coverage.see(explanation);
 
       if (decision.outcome === "pending_approval") this.latest.proposal = decision.approval.id;
       if (decision.outcome === "allow" && explanation.phase === "request") {
-        this.latest.allow = { caller, requestId };
+        this.latest.allow = { caller: callerIn(given), requestId };
         if (decision.run) this.latest.run = decision.run.id;
       }
       const problems = compare(ask, { decision, detail, explanation });
@@ -155,6 +165,10 @@ export class TestRun {
         return emergencies.end(move.emergency, LOCAL_ADMIN, { comment: REASON });
     }
   }
+}
+
+function callerIn({ caller }: Circumstances): Principal {
+  return caller ? actingAs(caller) : LOCAL_CALLER;
 }
 
 function noneYet(what: string): never {

@@ -25,20 +25,20 @@ import { Validation } from "./validation.js";
 export class ArgumentValidator implements ArgumentSchema {
   readonly definition: string;
   readonly hasWriteOnly: boolean;
-  readonly #graph: SchemaGraph;
+  readonly graph: SchemaGraph;
   readonly #hasDefaults: boolean;
   readonly #hasBranches: boolean;
 
   constructor(graph: SchemaGraph, definition: string) {
     this.definition = definition;
-    this.#graph = graph;
+    this.graph = graph;
     this.#hasDefaults = graph.nodes.some((node) => node.default !== undefined);
     this.#hasBranches = graph.nodes.some((node) => node.anyOf ?? node.oneOf ?? node.conditionals);
     this.hasWriteOnly = graph.nodes.some((node) => node.writeOnly);
   }
 
   check(args: JsonObject, reads?: readonly ArgumentRead[]): CheckedArguments | InvalidArguments {
-    const { root, nodes } = this.#graph;
+    const { root, nodes } = this.graph;
     const checked = this.checkAgainst(root, args);
     if (reads === undefined || !checked.valid || checked.json === args) return checked;
     const validation = new Validation(nodes);
@@ -53,16 +53,16 @@ export class ArgumentValidator implements ArgumentSchema {
   }
 
   keepListed(reply: JsonObject): CheckedArguments | InvalidArguments {
-    return this.checkAgainst(this.#graph.root, reply, "keepListed");
+    return this.checkAgainst(this.graph.root, reply, "keepListed");
   }
 
   assumeValid(args: JsonObject): CheckedArguments | InvalidArguments {
-    return this.checkAgainst(this.#graph.root, args, "assume");
+    return this.checkAgainst(this.graph.root, args, "assume");
   }
 
   dependsOnMasks(args: JsonObject): boolean {
     resetBudget();
-    return dependsOnMasks([this.#graph.root], args);
+    return dependsOnMasks([this.graph.root], args);
   }
 
   /** Defaults go in first, so that the value which is validated is the one that runs. */
@@ -71,7 +71,7 @@ export class ArgumentValidator implements ArgumentSchema {
     given: T,
     mode: "check" | "keepListed" | "assume" = "check",
   ): { valid: true; json: T; value: Value } | InvalidArguments {
-    const validation = new Validation(this.#graph.nodes);
+    const validation = new Validation(this.graph.nodes);
     try {
       let json = given;
       if (this.#hasDefaults) json = withCertainDefaults(node, json);
@@ -88,7 +88,7 @@ export class ArgumentValidator implements ArgumentSchema {
 
   mask(args: JsonObject): JsonObject {
     if (!this.hasWriteOnly) return structuredClone(args);
-    const { root, nodes } = this.#graph;
+    const { root, nodes } = this.graph;
     const validation = new Validation(nodes);
     if (validation.matches(root, args)) {
       return maskObject([root], args, (speaking, value) => {
