@@ -6,6 +6,7 @@ import { constant, keyOf, type Symbolic } from "./encode/symbolic.js";
 import type { Reading } from "./reading.js";
 import { textsLike, USUAL_TEXTS } from "./sample-texts.js";
 import type { Formula } from "./solver.js";
+import { eq, number } from "./terms.js";
 
 /** For all calls together, in one round. */
 const MAX_ANSWERS = 4000;
@@ -26,11 +27,14 @@ export function learn(problem: Problem, formula: Formula, reading: Reading, samp
   const known = (): number => [...results.values()].reduce((sum, { size }) => sum + size, landmarks.size);
   const before = known();
 
-  const chosen = [...problem.doubles, ...problem.roundings.map(({ exact }) => exact)].map((term) =>
-    reading.number(term),
-  );
-  if (chosen.length > 0)
-    for (const double of [...formula.numbers, ...chosen]) if (Number.isFinite(double)) landmarks.add(double);
+  const missed = [
+    ...problem.doubles.map((double) => ({ exact: double, rounded: double })),
+    ...problem.roundings,
+  ].filter(({ exact, rounded }) => !reading.holds(eq(rounded, number(reading.number(exact)))));
+  if (missed.length > 0) {
+    const nearest = missed.map(({ exact }) => reading.number(exact));
+    for (const double of [...formula.numbers, ...nearest]) if (Number.isFinite(double)) landmarks.add(double);
+  }
 
   const calls = [...problem.calls.values()];
   const named = [...new Set([...formula.texts, ...calls.flatMap(({ hints }) => hints)])];
@@ -61,7 +65,7 @@ export function learn(problem: Problem, formula: Formula, reading: Reading, samp
     for (const [index, operand] of call.operands.entries())
       for (const value of candidatesFor(operand, texts, samples)) ask(current.with(index, value));
   }
-  return known() > before || !samples.areWide;
+  return known() > before || (!samples.areWide && calls.length > 0);
 }
 
 function candidatesFor(

@@ -102,7 +102,7 @@ export function proveNoFurther(next: Provable, old: Provable, options: ProofOpti
         const [action, earlier] = [next, old].map((of) => actionsOf(problem, request, of, target, phase));
         if (!action || (phase === "result" && !earlier?.phase.layers.length)) return FALSE;
         const setting = { problem, request, phase };
-        if (phase === "result") void request.result;
+
         const { is } = outcomesOf(setting, action);
         if (!earlier) return or(is.allow, is.pending_approval);
         const { is: was, reachesRules } = outcomesOf(setting, earlier);
@@ -133,6 +133,12 @@ function nameOf(target: Target): string | undefined {
   return typeof target === "string" ? target : undefined;
 }
 
+/** A test honours every obligation, but a request must say that it does. */
+function accepting(example: Example, decision: Decision): Example {
+  const accepts = decision.outcome === "allow" ? decision.obligations.map(({ type }) => type) : [];
+  return accepts.length > 0 ? { ...example, body: { ...example.body, accepts } } : example;
+}
+
 /** One confirmed request refutes a claim, even if another action is undecided. */
 async function settle(
   id: string,
@@ -148,7 +154,11 @@ async function settle(
     if (found.kind === "found") {
       const { example, confirmed } =
         options.examples > 0 ? await shrink(found, (smaller) => question.confirm(smaller)) : found;
-      if (counterexamples.push({ example, ...confirmed }) >= options.examples) break;
+      if (
+        counterexamples.push({ example: accepting(example, confirmed.decision), ...confirmed }) >=
+        options.examples
+      )
+        break;
       continue;
     }
     undecided ??= {

@@ -32,7 +32,8 @@ export type Answer =
   | { readonly kind: "impossible"; readonly conflict: readonly Term[] }
   | { readonly kind: "unknown" };
 
-const STOPPING_MS = 2000;
+const INTERRUPT_EVERY_MS = 20;
+const STOPPING_MS = 15_000;
 
 export class Solver {
   #running: { instance: Instance; context: Z3_context } | undefined;
@@ -53,8 +54,9 @@ export class Solver {
     const formula = new Formula(instance.Z3, context, async (checking) => {
       const status = await within(checking, deadline);
       if (status !== "late") return status;
-      instance.Z3.interrupt(context);
-      await within(checking, performance.now() + STOPPING_MS);
+      // An interruption is lost if the check has not begun yet.
+      const interrupting = setInterval(() => instance.Z3.interrupt(context), INTERRUPT_EVERY_MS);
+      await within(checking, performance.now() + STOPPING_MS).finally(() => clearInterval(interrupting));
       // Whether or not it has stopped, nothing more is asked of it.
       await this.close();
       throw new OutOfTime();
@@ -251,8 +253,8 @@ export class Formula {
   /** Z3 frees whatever has no reference, and gives a null pointer for whatever it refuses. */
   #keep<T extends Z3_ast | Z3_sort | Z3_func_decl>(pointer: T | null): T {
     if (!pointer) throw new Error("The solver refused a part of the formula.");
-    this.z3.inc_ref(this.context, pointer as Z3_ast);
-    this.#kept.push(pointer as Z3_ast);
+    this.z3.inc_ref(this.context, pointer);
+    this.#kept.push(pointer);
     return pointer;
   }
 

@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { prove } from "./prove.js";
 import { clientCost } from "./service/client-cost.js";
 import { longList, manyCredentials } from "./service/large-files.js";
 import { gateway } from "./service/gateway.js";
@@ -35,6 +36,7 @@ const PARTS = {
   teams: { run: teams, needs: ["wrk"] },
   replay: { run: replay, needs: ["wrk"] },
   search: { run: search, needs: ["redis-server"] },
+  prove: { run: prove, needs: [] },
   records: { run: openRecords, needs: ["redis-server"] },
 };
 

@@ -74,6 +74,19 @@ test("`emergency` starts, lists and ends one", async () => {
   expect(codeOf(await decide(ask("pay")))).toBe("allowed");
 });
 
+test("`policy publish` tells what a version newly lets through", async () => {
+  const { run } = await start({ policies: "store" });
+  const publish = (text: string, ...flags: string[]) =>
+    run("policy", "publish", scratchFolder({ "policy.yaml": text }), ...flags);
+  await publish(policy, "--activate");
+  expect(await publish(`${policy}  - {id: no-pay, effect: deny, actions: [pay]}\n`)).toContain(
+    "Nothing gets further",
+  );
+  expect(
+    await publish(policy.replace("actions: [wire]", "actions: [wire], when: has(args.note)"), "--activate"),
+  ).toMatch(/It is active[^]*gets allow \(allowed\), where it got pending_approval.*\n.*"action":"wire"/);
+});
+
 test("`policy` publishes, compares, shadows, activates and rolls back", async () => {
   const { decide, run } = await start({ policies: "store" });
   await run("policy", "publish", scratchFolder({ "policy.yaml": policy }), "--activate");

@@ -2,8 +2,8 @@
 
 /** `undefined` is an absent value. */
 export const EDGES = [
-  ...[undefined, null, true, false],
-  ...[
+  [undefined, null, true, false],
+  [
     0,
     -0,
     1,
@@ -19,9 +19,9 @@ export const EDGES = [
     1e308,
     -1e308,
   ],
-  ...["", "a", "ab", "ba", "A", "é😀", "1", "a@b.example"],
-  ...[[], ["a"], ["a", "ab"], [1, "a"], [0.5, 2], [null], {}, { k: "a" }, { k: 1, a: true }],
-];
+  ["", "a", "ab", "ba", "A", "é😀", "1", "a@b.example"],
+  [[], ["a"], ["a", "ab"], [1, "a"], [0.5, 2], [null], {}, { k: "a" }, { k: 1, a: true }],
+].flat();
 
 export const DAY = 86_400_000;
 
@@ -45,7 +45,11 @@ const DOUBLES = ["0.0", "0.1", "0.2", "1.0", "2.0", "1e308"];
 const TEXTS = ['""', '"a"', '"ab"', '"b"', '"é😀"', '"😀"'];
 const ORDERS = ["<", "<=", ">", ">="];
 const SCHEMAS = [
-  ...[{}, {}, {}, {}, { type: "number" }, { type: "integer" }, { type: "string" }, { type: "array" }],
+  ...Array.from({ length: 4 }, () => ({})),
+  { type: "number" },
+  { type: "integer" },
+  { type: "string" },
+  { type: "array" },
   { type: "number", minimum: 0, maximum: 100 },
   { type: "number", exclusiveMinimum: 0, default: 0.5 },
   { type: ["integer", "string", "null"], maxLength: 1 },
@@ -94,7 +98,7 @@ export function randomCase(seed, attempt, today) {
     const [a, b] = [`dyn(${x})`, `dyn(${y})`];
     const [order, equal, number, text] = [pick(ORDERS), pick(["==", "!="]), pick(NUMBERS), pick(TEXTS)];
     return pick([
-      ...Array(4).fill(`${a} ${order} ${number}`),
+      ...Array.from({ length: 4 }, () => `${a} ${order} ${number}`),
       `${a} ${equal} ${number}`,
       `${a} ${equal} ${text}`,
       `${a} ${equal} ${pick(["null", "true", "[]", '["a"]', '{"k": "a"}'])}`,
@@ -185,7 +189,7 @@ export function randomCase(seed, attempt, today) {
   };
   const setting = { places, fact, isDated, policy };
 
-  if (chance(0.3)) {
+  if (seed % 5 === 0) {
     const old = structuredClone(policy);
     const rule = pick(old.rules);
     if (chance(0.25)) old.actions.act.args.properties[pick(["a", "b"])] = pick(SCHEMAS);
@@ -198,25 +202,14 @@ export function randomCase(seed, attempt, today) {
     const value = pick(EDGES);
     return value === undefined ? `!has(${place})` : `dyn(${place}) == ${literal(value)}`;
   });
-  const claim = {
-    id: "claim",
-    actions: ["act"],
-    when: pick([
-      effect === "allow" ? `!(${near})` : near,
-      `${near} && ${atom()}`,
-      pinned.join(" && "),
-      pinned[0],
-    ]),
-    never: pick([
-      ["allow"],
-      ["allow"],
-      ["allow", "pending_approval"],
-      ["pending_approval"],
-      ["deny"],
-      ["indeterminate"],
-    ]),
-  };
-  return { ...setting, claim };
+  const claimed = pick([
+    effect === "allow" ? `!(${near})` : near,
+    `${near} && ${atom()}`,
+    atom(),
+    pinned[0],
+    pinned[0],
+  ]);
+  return { ...setting, when: claimed, isMeantFalse: seed % 2 === 0, choice: pick([0, 1, 2, 3, 4, 5]) };
 }
 
 function literal(value) {

@@ -1,5 +1,5 @@
 // Usage: node test/prove/soundness.js [--from 0] [--count 10000] [--plant NAME] [--verbose]
-// Proves seeded random claims, and tries every proved one on the real evaluator. It stops at the first false proof.
+// Proves seeded random claims, and compares each result with brute force on the real evaluator. It stops at the first false proof.
 import { register } from "node:module";
 import { parseArgs } from "node:util";
 import { DAY, EDGES, randomCase } from "./random-cases.js";
@@ -37,12 +37,12 @@ const FACTS = {
   session: [{}, history([], 0), history(["seen"], 1)],
 };
 
-function* everyRequest({ places, fact, isDated }) {
+function everyRequest({ places, fact, isDated }) {
   const nothing = { checks: new Map(), lookups: new Map(), session: "absent", emergencies: [] };
   const around = (FACTS[fact] ?? [{}]).flatMap((facts) =>
     (isDated ? [today, today + 20 * DAY] : [today]).map((now) => ({ ...nothing, ...facts, now })),
   );
-  for (const values of EDGES.flatMap((first) => EDGES.map((second) => [first, second]))) {
+  return EDGES.flatMap((first) => EDGES.map((second) => [first, second])).flatMap((values) => {
     const sent = { subject: { id: "s", properties: {} }, action: "act", args: {}, context: {} };
     for (const [index, place] of places.entries()) {
       const path = place.split(".");
@@ -51,8 +51,8 @@ function* everyRequest({ places, fact, isDated }) {
     }
     // A required argument that no rule reads still needs a value.
     if (!places.includes("args.a")) sent.args.a = values[1] ?? null;
-    for (const facts of around) yield { sent, facts };
-  }
+    return around.map((facts) => ({ sent, facts }));
+  });
 }
 
 function validated({ policy }, sent) {
@@ -70,54 +70,69 @@ function outcomeUnder(provable, { sent, facts }) {
 
 const files = (document) => [{ path: "policy.json", text: JSON.stringify(document) }];
 
-/** How to prove a case, and how to tell that a request breaks it. */
-async function load({ policy, old, claim }) {
-  const tests = claim ? files({ failshut: 1, claims: [claim] }) : [];
-  const { claimed } = await loadClaims({ files: files(policy), tests });
+/** Gives how to prove a case, and a request that breaks it, if brute force knows one. */
+async function loadComparison(written) {
+  const { provable: next } = await loadProvable({ files: files(written.policy) });
+  const { provable: old } = next ? await loadProvable({ files: files(written.old) }) : {};
+  if (!old) return undefined;
+  const breach = everyRequest(written).find(
+    (asked) => HOW_FAR[outcomeUnder(next, asked)] > HOW_FAR[outcomeUnder(old, asked)],
+  );
+  return { prove: (options) => proveNoFurther(next, old, options), breach };
+}
+
+/** The claims that tempt a false proof are those that few requests break, so brute force chooses the outcome. */
+async function loadClaim(written) {
+  const tests = files({
+    failshut: 1,
+    claims: [{ id: "claim", actions: ["act"], when: written.when, never: ["allow"] }],
+  });
+  const { claimed } = await loadClaims({ files: files(written.policy), tests });
   if (!claimed) return undefined;
-  if (old) {
-    const { provable: earlier } = await loadProvable({ files: files(old) });
-    const breaks = (asked) =>
-      HOW_FAR[outcomeUnder(claimed.provable, asked)] > HOW_FAR[outcomeUnder(earlier, asked)];
-    return earlier && { prove: (options) => proveNoFurther(claimed.provable, earlier, options), breaks };
-  }
-  const [{ rule, never }] = claimed.claims;
-  const breaks = (asked) => {
-    if (!never.includes(outcomeUnder(claimed.provable, asked))) return false;
+  const [claim] = claimed.claims;
+  const byOutcome = Object.fromEntries(Object.keys(HOW_FAR).map((outcome) => [outcome, []]));
+  for (const asked of everyRequest(written)) {
     const request = validated(claimed.withClaims, asked.sent);
-    return (
-      request && ruleValues(request, asked.facts).some(({ id, value }) => id === rule && value === "true")
-    );
+    if (
+      request &&
+      ruleValues(request, asked.facts).some(({ id, value }) => id === claim.rule && value === "true")
+    )
+      byOutcome[outcomeUnder(claimed.provable, asked)].push(asked);
+  }
+  const rarestFirst = Object.entries(byOutcome).sort(([, a], [, b]) => a.length - b.length);
+  const rarest = rarestFirst.find(([, requests]) => requests.length > 0);
+  if (!rarest) return undefined;
+  const [outcome, [breach]] = written.isMeantFalse
+    ? rarest
+    : rarestFirst[written.choice % Math.max(1, rarestFirst.indexOf(rarest))];
+  return {
+    prove: (options) => proveClaim(claimed, { ...claim, never: [outcome] }, options),
+    never: outcome,
+    breach,
   };
-  return { prove: (options) => proveClaim(claimed, claimed.claims[0], options), breaks };
 }
 
 async function loadedCase(seed) {
   for (let attempt = 0; attempt < 64; attempt++) {
     const written = randomCase(seed, attempt, today);
-    const loaded = await load(written);
-    if (loaded) return { written, ...loaded };
+    const loaded = await (written.old ? loadComparison(written) : loadClaim(written));
+    if (loaded) return { ...written, ...loaded };
   }
   throw new Error(`No case for the seed ${seed} loads.`);
 }
 
-function firstBreach({ written, breaks }) {
-  for (const asked of everyRequest(written)) if (breaks(asked)) return asked;
-  return undefined;
-}
-
 const solver = await Solver.load();
-const tally = { proved: 0, refuted: 0, undecided: 0, late: 0 };
+const tally = { proved: 0, refuted: 0, undecided: 0, late: 0, knownFalse: 0 };
 let falseProof;
 for (let seed = Number(flags.from); seed < Number(flags.from) + Number(flags.count) && !falseProof; seed++) {
   const loaded = await loadedCase(seed);
-  const proof = await loaded.prove({ solver, timeoutMs: 5000, today, texts: [], examples: 0 });
+  const proof = await loaded.prove({ solver, timeoutMs: 20_000, today, texts: [], examples: 0 });
   tally[proof.status]++;
   if (proof.cause === "late") tally.late++;
-  const breach = proof.status === "proved" && firstBreach(loaded);
-  if (breach) falseProof = { seed, ...loaded.written, breach };
+  if (loaded.breach) tally.knownFalse++;
+  if (loaded.breach && proof.status === "proved") falseProof = { seed, ...loaded };
   if (flags.verbose && proof.status === "undecided")
-    console.error(JSON.stringify({ seed, proof, isFalse: Boolean(firstBreach(loaded)), ...loaded.written }));
+    console.error(JSON.stringify({ seed, proof, ...loaded }));
 }
 await solver.close();
 const { user, system } = process.cpuUsage();

@@ -4,6 +4,7 @@ import type { AdminClient } from "../../client/admin.js";
 import type {
   Activation,
   PolicyFile,
+  Publication,
   Release,
   Replica,
   Version,
@@ -36,7 +37,14 @@ export async function publish(dir: string, flags: PublishFlags): Promise<void> {
     path: relative(dir, path) || basename(path),
     text,
   }));
-  const publication = { files, comment: flags.comment };
+  const { printWidenings, readActive } = await import("./widenings.js");
+  const active = flags.json ? undefined : await readActive(flags);
+  await store({ files, comment: flags.comment }, flags);
+  // Last, so that no proof holds up a change that is urgent.
+  if (active) await printWidenings(files, active);
+}
+
+async function store(publication: Publication, flags: PublishFlags): Promise<void> {
   if (!flags.activate) {
     return operate(
       flags,

@@ -27,6 +27,8 @@ export function register(program: Command): void {
     .addHelpText("after", HELP)
     .action(async (dir: string, flags: ProveFlags) => {
       const { runProofs } = await import("../run-proofs.js");
-      process.exitCode = await runProofs(dir, flags);
+      const status = await runProofs(dir, flags);
+      // A solver that had to be killed leaves a timer of ten minutes behind.
+      process.stdout.write("", () => process.exit(status));
     });
 }

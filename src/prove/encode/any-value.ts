@@ -158,6 +158,7 @@ function anyList(problem: Problem, key: string, members: Range): List {
   }
 
   return {
+    isJson: !members.mayBeUnknown,
     size: measure,
     at: (index) => slots.at(index, lt(number(index), measure())).value,
     some: (testKey, test, only) => slots.some(testKey, ({ value }) => test(value), only),
@@ -168,6 +169,7 @@ function anyList(problem: Problem, key: string, members: Range): List {
 function anyMap(problem: Problem, key: string, members: Range): Dictionary {
   const slots = new Slots(problem, key, members);
   return {
+    isJson: !members.mayBeUnknown,
     member: (name) => slots.at(name, free(keyOf(key, "has", name))),
     some: (testKey, test) =>
       slots.some(testKey, ({ place, value }) => test(place as string | undefined, value)),

@@ -3,7 +3,7 @@ import { Budget } from "../../cel/budget.js";
 import { buildMap, keysOf } from "../../cel/builtins/collections.js";
 import { parseExpression } from "../../cel/index.js";
 import { emergencyName, type Local, type Node, type NodeOf } from "../../cel/syntax/tree.js";
-import { isMap, type Value } from "../../cel/value.js";
+import { isMap } from "../../cel/value.js";
 import type { Written } from "../../policy/format.js";
 import { remember } from "../../policy/remember.js";
 import { all, and, any, count, eq, free, ite, lt, not, number, or, type Term, TRUE, ZERO } from "../terms.js";
@@ -183,6 +183,7 @@ export class Expressions {
   #itemsOf(range: Symbolic, form: Form): { when: Term; list: List }[] {
     if (form.kind === "list") return [form];
     if (form.kind !== "map" && form.kind !== "other") return [];
+    if (range.constant === undefined) this.problem.wish("buildable", not(form.when));
     const keys = isMap(range.constant)
       ? constant(keysOf(new Budget(), range.constant))
       : anything(this.problem, keyOf("keys", form.kind, range.key), "the keys of a map", {
@@ -239,7 +240,7 @@ export class Expressions {
 
 function list(items: readonly Symbolic[]): Symbolic {
   const constants = items.map((item) => item.constant);
-  if (constants.every((value) => value !== undefined)) return constant(constants as Value);
+  if (constants.every((value) => value !== undefined)) return constant(constants);
   return symbolic(
     keyOf(
       "items",

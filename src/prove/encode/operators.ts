@@ -113,6 +113,20 @@ export function apply(
       "the step budget",
     );
   }
+  if (callee.name === "_!=_") {
+    const equal = apply(problem, { ...callee, name: "_==_" }, operands);
+    return apply(problem, { name: "!_", method: false, args: [] }, [equal]);
+  }
+  // So that `a == b` and `b != a` ask the same of two lists or maps, which the solver cannot compare.
+  if (
+    callee.name === "_==_" &&
+    operands.every((operand) => operand.constant === undefined && operand.forms.every(isJson))
+  )
+    return new Call(
+      problem,
+      callee,
+      operands.toSorted((a, b) => (a.key < b.key ? -1 : 1)),
+    ).result();
   return new Call(problem, callee, operands).result();
 }
 
@@ -217,8 +231,6 @@ class Call {
     switch (name) {
       case "_==_":
         return this.#equal(a, b);
-      case "_!=_":
-        return this.#equal(a, b)?.map((form) => (isScalar(form) ? { ...form, term: not(form.term) } : form));
       case "_<_":
         return this.#compare(lt, a, b);
       case "_<=_":
@@ -364,6 +376,10 @@ class Call {
   #opaque(untold: readonly (readonly Form[])[]): Form[] {
     const { problem, callee, operands } = this;
     const when = any(untold.map(whenAll));
+    // Only for scalars can the real evaluator be asked.
+    const isUnaskable = (forms: readonly Form[]): boolean =>
+      forms.some((form, index) => !isScalar(form) && operands[index]?.constant === undefined);
+    problem.wish("buildable", not(any(untold.filter(isUnaskable).map(whenAll))));
     const results = untold.flatMap((forms) => this.#fitting(forms)).map(({ result }) => result);
     const holdsTexts = results.every((result) => result.kind !== "list" || result.items.kind === "string");
     const range: Range = {
@@ -406,6 +422,7 @@ class Call {
   }
 
   #isTotal(forms: readonly Form[]): boolean {
+    if (this.#name === "_==_") return forms.every(isJson);
     if (isAffix(this.#name) || /^_(?:\+|<=?|>=?)_$/.test(this.#name))
       return forms.every(({ kind }) => kind === "string");
     const probe = { string: "", timestamp: new Timestamp(0n) }[forms[0]?.kind as string];
@@ -421,6 +438,11 @@ class Call {
 function admits(declared: Signature["result"]["kind"], kind: Kind | undefined): boolean {
   if (kind === "other" && ["uint", "bytes", "double", "map"].includes(declared)) return true;
   return declared === "dyn" || declared === kind;
+}
+
+function isJson(form: Form): boolean {
+  if (form.kind === "list") return form.list.isJson === true;
+  return form.kind === "map" ? form.map.isJson === true : form.kind !== "other";
 }
 
 function combinations(operands: readonly Symbolic[]): Form[][] {

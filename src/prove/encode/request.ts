@@ -64,7 +64,10 @@ const MAX_COUNT = Number.MAX_SAFE_INTEGER;
 /** Each part is made when it is first read, and only those parts go into an example. */
 export class AnyRequest {
   /** By path. Each gives undefined if the solver has left its part out. */
-  readonly #parts = new Map<string, { path: readonly string[]; read(reader: Reader): Json | undefined }>();
+  readonly #parts = new Map<
+    string,
+    { path: readonly string[]; read: (reader: Reader) => Json | undefined }
+  >();
   readonly #made = new Map<string, Symbolic>();
   readonly #findings = new Map<string, Finding>();
 
@@ -100,7 +103,7 @@ export class AnyRequest {
     return this.#input(["body", "args"], JSON_OBJECT);
   }
 
-  get result(): Symbolic {
+  result(): Symbolic {
     return this.#input(["body", "result"], JSON_VALUE);
   }
 

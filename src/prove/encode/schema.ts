@@ -175,6 +175,7 @@ export class Schema {
     const inner = this.#itemNodes(nodes);
     const see = (item: Symbolic): Symbolic => this.#see(item, inner, drops);
     return {
+      isJson: true,
       size: () => list.size(),
       at: (index) => see(list.at(index)),
       some: (key, test, only) => list.some(keyOf(place, key), (item) => test(see(item)), only),
@@ -194,6 +195,7 @@ export class Schema {
       ...(defaults?.keys() ?? []),
     ]);
     return {
+      isJson: true,
       member,
       some: (key, test) =>
         or(
@@ -239,6 +241,8 @@ export class Schema {
         this.#admit(inner, speaking, drops, depth + 1);
       if (form.kind === "list")
         return not(form.list.some(test, (item) => not(admits(item, this.#itemNodes(nodes)))));
+      // So that no listed member is left to a witness, which has no name.
+      for (const { properties } of parts) for (const name of properties?.keys() ?? []) form.map.member(name);
       const mayHold = (name: string | undefined): Term =>
         drops ? TRUE : this.#isListed(nodes, parts, name, value.key);
       return not(

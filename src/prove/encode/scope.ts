@@ -23,6 +23,7 @@ export class Scope {
   /** Names the text that the checks judge. */
   readonly content: string;
   readonly #args: Symbolic;
+  readonly #result: Symbolic;
   readonly #expressions = new Map<Layer, Expressions>();
   readonly #lookups = new Map<Lookup, Symbolic>();
   readonly #findings = new Map<Check, Finding>();
@@ -39,6 +40,13 @@ export class Scope {
     const sent = isRedacted ? anyValue(problem, keyOf("redacted", redaction), JSON_OBJECT) : request.args;
     const { isValid, value } = new Schema(problem, action.action.args.graph).check(sent);
     this.hasValidArgs = isValid;
+    // Made now, because an example needs one even if no rule reads it.
+    if (phase === "request") this.#result = UNKNOWN;
+    else
+      this.#result =
+        redaction === undefined
+          ? request.result()
+          : anyValue(problem, keyOf("redacted", redaction), JSON_VALUE);
     this.#args = value;
     this.content = content ?? keyOf(redaction, phase === "request" ? defaultsOf(action.action) : phase);
   }
@@ -84,7 +92,7 @@ export class Scope {
   }
 
   #root(layer: Layer, name: string): Symbolic {
-    const { problem, request, phase } = this.setting;
+    const { request } = this.setting;
     switch (name) {
       case "subject":
       case "resource":
@@ -102,10 +110,7 @@ export class Scope {
       case "data":
         return constant(layer.data);
       case "result":
-        if (phase === "request") return UNKNOWN;
-        return this.redaction === undefined
-          ? request.result
-          : anyValue(problem, keyOf("redacted", this.redaction), JSON_VALUE);
+        return this.#result;
       case "checks":
         return byName("checks", layer.checks, (check) => checkValue(this.finding(check)));
       case "facts":

@@ -44,6 +44,8 @@ export interface Reader {
 }
 
 export interface List {
+  /** Whether it is sure to hold no unknown, at any depth. */
+  readonly isJson?: boolean;
   /** Present if they can be listed. */
   readonly items?: readonly Symbolic[];
   size(): Term;
@@ -56,6 +58,7 @@ export interface List {
 }
 
 export interface Dictionary {
+  readonly isJson?: boolean;
   /** All the keys that it can have, if they can be listed. */
   readonly names?: readonly string[];
   member(name: string): Member;
