@@ -80,6 +80,10 @@ describe("a claim", () => {
     expect(proof).toMatchObject({ status: "undecided", gaps: ["`pathWithin`"] });
   });
 
+  test("rests on nothing that the service's own paths may be", async () => {
+    expect(await claim(allowing("args.s in service.paths"), "true")).toMatchObject({ status: "undecided" });
+  });
+
   test("that nothing is indeterminate holds only if the step budget must last", async () => {
     const never = ["indeterminate"];
     expect(await claim(denying("args.n > 1"), "has(args.n)", never)).toMatchObject({ status: "proved" });

@@ -3,9 +3,10 @@ import type { Program } from "../../cel/index.js";
 import type { SchemaNode } from "../../policy/args/node.js";
 import type { Action, Check, Layer, Lookup } from "../../policy/index.js";
 import { remember } from "../../policy/remember.js";
+import { quoted } from "../../protocol/printable.js";
 import { type Term, TRUE } from "../terms.js";
 import type { AnyAction } from "./action.js";
-import { anyValue, JSON_OBJECT, JSON_VALUE } from "./any-value.js";
+import { anything, anyValue, JSON_OBJECT, JSON_VALUE } from "./any-value.js";
 import { Expressions } from "./expressions.js";
 import type { Problem } from "./problem.js";
 import { type AnyRequest, type Finding, record } from "./request.js";
@@ -92,7 +93,7 @@ export class Scope {
   }
 
   #root(layer: Layer, name: string): Symbolic {
-    const { request } = this.setting;
+    const { problem, request } = this.setting;
     switch (name) {
       case "subject":
       case "resource":
@@ -123,7 +124,8 @@ export class Scope {
         );
       }
       default:
-        return UNKNOWN;
+        // Such as `service`. A root that is added later makes no proof wrong.
+        return anything(problem, keyOf("root", name), quoted(name));
     }
   }
 
