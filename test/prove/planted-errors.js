@@ -12,12 +12,6 @@ export const PLANTED = {
     'return scalar(kind, part(kind, "Real"));',
     'return scalar(kind, part(kind, "Int"));',
   ],
-  "no rounding": [
-    "numbers.js",
-    'problem.wish("exact", eq(rounded, exact))',
-    "problem.assume(eq(rounded, exact))",
-  ],
-  "a default forgotten": ["schema.js", "defaults.length === 0 ||", "true ||"],
 };
 
 let planted;

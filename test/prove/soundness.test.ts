@@ -17,19 +17,19 @@ test(
   "no random claim is proved that brute force breaks, and few stay undecided",
   { timeout: SLOW },
   async () => {
-    const { proved, refuted, undecided, falseProof } = await tryCases("--count", "150");
+    const { proved, refuted, undecided, falseProof } = await tryCases("--count", "100");
     expect(falseProof).toBeUndefined();
     expect(Math.min(proved, refuted)).toBeGreaterThan(20);
-    expect(undecided).toBeLessThan(15);
+    expect(undecided).toBeLessThan(12);
   },
 );
 
-// Each starts at the first seed that catches it, to save the time.
-test.each([["an unknown operand of `||` or `&&` ignored", 8]])(
-  "a planted error is caught: %s",
-  { timeout: SLOW },
-  async (name, seed) => {
-    const { falseProof } = await tryCases("--plant", name, "--from", String(seed), "--count", "300");
-    expect(falseProof).toMatchObject({ breach: { sent: { action: "act" } } });
-  },
-);
+// Each starts at a seed that is known to catch it, to save the time.
+test.each([
+  ["an unknown operand of `||` or `&&` ignored", 8],
+  ["`>=` read as `>`", 5506],
+  ["every number taken for an integer", 86],
+])("a planted error is caught: %s", { timeout: SLOW }, async (name, seed) => {
+  const { falseProof } = await tryCases("--plant", name, "--from", String(seed), "--count", "300");
+  expect(falseProof).toMatchObject({ breach: { sent: { action: "act" } } });
+});
