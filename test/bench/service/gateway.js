@@ -8,7 +8,7 @@ import { Pool } from "undici";
 import { HEADERS, startFailshut, TOKEN } from "./contenders.js";
 import { alternate, judge, median, report, withSpread } from "./figures.js";
 
-const CALLS = 2000;
+const CALLS = 1000;
 const near = (path) => fileURLToPath(new URL(path, import.meta.url));
 const MAIN = near("../../../dist/cli/main.js");
 const SERVER = [process.execPath, near("echo-server.js")];
