@@ -191,13 +191,13 @@ export function startSentinel({
 }
 
 /** A cluster of three primaries, each with a replica if `replicas` is set. */
-export function startCluster({ replicas = false, nodeTimeoutMs = 5000 } = {}) {
+export function startCluster({ replicas = false, nodeTimeoutMs = 5000, args = [] as string[] } = {}) {
   return startGroup(async (start) => {
     const nodes: TestRedis[] = [];
     for (let index = 0; index < (replicas ? 6 : 3); index++) {
       const busPort = await freePort();
       const config = `cluster-enabled yes\ncluster-port ${busPort}\ncluster-node-timeout ${nodeTimeoutMs}`;
-      const node = await start({ config: `${config}\nrepl-ping-replica-period 1` });
+      const node = await start({ args, config: `${config}\nrepl-ping-replica-period 1` });
       await node.command("CLUSTER", "SET-CONFIG-EPOCH", index + 1);
       if (index < 3) {
         const boundary = (third: number) => Math.floor((third * 16_384) / 3);

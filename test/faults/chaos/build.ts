@@ -20,19 +20,18 @@ export async function copyBuild(folder: string, edits: readonly Edit[] = []) {
     cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
 
-  for (const { file, find, put } of edits) {
-    const path = join(copy, "dist", file);
-    const text = readFileSync(path, "utf8");
-    const matches = [...text.matchAll(new RegExp(find, "g"))].length;
-    if (matches !== 1) {
-      throw new Error(
-        `A mutation no longer applies: ${find} matches dist/${file} ${matches} times, not once.`,
-      );
-    }
-    writeFileSync(path, text.replace(find, put));
-  }
+  for (const edit of edits) writeFileSync(join(copy, "dist", edit.file), edited(copy, edit));
   const client: typeof import("../../../src/client/index.js") = await import(
     pathToFileURL(join(copy, "dist/client/index.js")).href
   );
   return { main: join(copy, "dist/cli/main.js"), client };
+}
+
+/** The text of a file of the package in `root`, with the edit made. */
+export function edited(root: string, { file, find, put }: Edit) {
+  const text = readFileSync(join(root, "dist", file), "utf8");
+  const matches = [...text.matchAll(new RegExp(find, "g"))].length;
+  if (matches !== 1)
+    throw new Error(`A mutation no longer applies: ${find} matches dist/${file} ${matches} times, not once.`);
+  return text.replace(find, put);
 }

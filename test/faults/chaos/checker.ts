@@ -1,39 +1,47 @@
 import { type Loss, mayBeParted } from "./losses.js";
-import { TERMS } from "./policy.js";
+import { barredIn, STOPPABLE, SWITCHLESS, TERMS } from "./policy.js";
 import type { Execution } from "./protected-service.js";
+import type { Stop } from "./staff.js";
 
-/** For a process that loses the processor between `guard`'s last look at the clock and the action's first. */
-const SCHEDULING_MS = 500;
+/** `guard` keeps time on another clock, and ours counts whole milliseconds. */
+const ROUNDING_MS = 2;
 
 export type Breach =
   | "allow missing from the trail"
   | "ran without an allow"
   | "ran late"
+  | "allowed after a stop"
+  | "stop dropped"
   | "grant overused"
   | "limit exceeded"
   | "key run twice";
 
-/** All that the checker reads: the protected service's record, oldest first, and the replicas' trails. */
+/** All that the checker reads: what the protected service and the staff did, oldest first, and the replicas' trails. */
 export interface Evidence {
   executions: Execution[];
+  stops: Stop[];
+  /** The version of each edition of the policy. */
+  versions: (string | undefined)[];
   trail: any[];
 }
 
 export interface Finding {
   breach: Breach;
   why: string;
-  execution: Execution;
-  /** Writes that Redis lost account for it. */
-  excused?: boolean;
+  execution?: Execution;
+  excuse?: "a lost write" | "a version without the switch" | undefined;
 }
 
-export function check({ executions, trail }: Evidence, losses: readonly Loss[]): Finding[] {
+export function check(evidence: Evidence, losses: readonly Loss[]): Finding[] {
+  const { executions, trail } = evidence;
   // A replica that wrote an allow and then could not send it writes a second line, which replaces the first.
   const decisions = indexBy(trail, "id", ({ event }) => event === "decision");
+  const editions = editionsEnforced(evidence);
   const only = (action: string) => executions.filter((execution) => execution.action === action);
   const keyed = executions.filter(({ runKey }) => runKey !== undefined);
   return [
-    ...checkAllows(executions, decisions, trail),
+    ...checkAllows(evidence, decisions, editions),
+    ...checkStops(evidence, decisions, editions, losses),
     ...checkGrants(only("deploy"), decisions, trail),
     ...checkCap("limit exceeded", groupBy(only("spend"), "target"), TERMS.budgetPerAccount, losses),
     ...checkCap("limit exceeded", groupBy(only("note"), "session"), TERMS.notesPerSession, losses),
@@ -41,17 +49,23 @@ export function check({ executions, trail }: Evidence, losses: readonly Loss[]):
   ];
 }
 
-function* checkAllows(executions: Execution[], decisions: Map<string, any>, trail: any[]): Iterable<Finding> {
+/** The edition behind each `policyVersion` that a replica loaded and someone had set out to activate. */
+function editionsEnforced({ trail, versions }: Evidence) {
+  // The replica that made an activation may have been killed before it wrote more than the intent.
+  const activated = indexBy(trail, "version", ({ operation }) => operation === "activate");
+  const loads = trail.filter(({ change, version }) => change === "loaded" && activated.has(version));
+  return new Map<string, number>(loads.map((line) => [line.policyVersion, versions.indexOf(line.version)]));
+}
+
+function* checkAllows(
+  { executions, trail }: Evidence,
+  decisions: Map<string, any>,
+  editions: Map<string, number>,
+): Iterable<Finding> {
   const givenBack = indexBy(
     trail,
     "requestId",
     ({ event, status }) => event === "run" && status === "not_started",
-  );
-  const activated = indexBy(trail, "version", ({ change }) => change === "activated");
-  const enforced = indexBy(
-    trail,
-    "policyVersion",
-    (line) => line.change === "loaded" && activated.has(line.version),
   );
   const spent = new Set<string>();
 
@@ -67,8 +81,9 @@ function* checkAllows(executions: Execution[], decisions: Map<string, any>, trai
     }
     if (spent.has(line.id)) return "the allow had been used";
     if (givenBack.has(line.requestId)) return "the allow was given back";
-    if (!enforced.has(line.policyVersion)) return "no one activated that policy";
-    return action === "wipe" ? "every policy denies it" : undefined;
+    const edition = editions.get(line.policyVersion);
+    if (edition === undefined) return "no one activated that policy";
+    return barredIn(edition).includes(action) ? "that policy denies it" : undefined;
   }
 
   for (const execution of executions) {
@@ -80,9 +95,46 @@ function* checkAllows(executions: Execution[], decisions: Map<string, any>, trai
     const why = objection(execution, line);
     if (why) yield { breach: "ran without an allow", why, execution };
     spent.add(line.id);
-    const tookMs = execution.executedAt - (execution.waited ? Date.parse(line.time) : execution.calledAt);
-    if (tookMs > TERMS.timeoutMs + SCHEDULING_MS)
+    const tookMs = execution.turnAfter - (execution.waited ? Date.parse(line.time) : execution.calledBy);
+    if (tookMs > TERMS.timeoutMs + ROUNDING_MS)
       yield { breach: "ran late", why: `after ${tookMs} ms`, execution };
+  }
+}
+
+/**
+ * An allow that was on its way at a stop may still be used, until its deadline. One whose call was made, or whose
+ * line was written, after the stop was acknowledged may not. Each time is taken on the side that a stall cannot bend.
+ */
+function* checkStops(
+  { executions, stops }: Evidence,
+  decisions: Map<string, any>,
+  editions: Map<string, number>,
+  losses: readonly Loss[],
+): Iterable<Finding> {
+  for (const execution of executions.filter(({ action }) => STOPPABLE.includes(action))) {
+    const line = decisions.get(execution.decision);
+    if (!line) continue;
+    const decidedAt = Math.max(execution.calledAt, Date.parse(line.time));
+    const stop = stops.find(({ doneAt, liftedAt }) => doneAt < decidedAt && decidedAt < liftedAt);
+    if (!stop) continue;
+    const finding: Finding = {
+      breach: "allowed after a stop",
+      why: `${decidedAt - stop.doneAt} ms after`,
+      execution,
+    };
+    if (mayBeParted(stop, execution, losses)) finding.excuse = "a lost write";
+    else if (editions.get(line.policyVersion) === SWITCHLESS) finding.excuse = "a version without the switch";
+    yield finding;
+  }
+  for (const stop of stops) {
+    const { drop, doneAt, liftedAt } = stop;
+    if (!drop || drop.isRefused || drop.answeredAt > liftedAt) continue;
+    const isLost = mayBeParted(stop, { calledAt: doneAt, doneAt: drop.answeredAt }, losses);
+    yield {
+      breach: "stop dropped",
+      why: `the one at ${doneAt}`,
+      excuse: isLost ? "a lost write" : undefined,
+    };
   }
 }
 
@@ -126,7 +178,7 @@ function* checkCap(
         breach,
         why: `${total} of ${max}`,
         execution,
-        excused: sum(remembered) + execution.amount <= max,
+        excuse: sum(remembered) + execution.amount <= max ? "a lost write" : undefined,
       };
     }
   }

@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { runChaos, SHORT } from "./run.js";
+import { runChaos, SHORT, TOPOLOGIES } from "./run.js";
 import { expectPromiseKept, figuresOf } from "./verdict.js";
 
 function count(name: string, usual: number) {
@@ -8,10 +8,12 @@ function count(name: string, usual: number) {
   return Number(text);
 }
 
-const size = { seed: SHORT.seed, calls: count("CHAOS_CALLS", 100_000), faults: count("CHAOS_FAULTS", 100) };
+const size = { seed: SHORT.seed, calls: count("CHAOS_CALLS", 100_000), faults: count("CHAOS_FAULTS", 96) };
 
-test(`the promise holds over ${size.calls} calls and ${size.faults} faults`, async () => {
-  const run = await runChaos(size);
-  console.log(figuresOf(run));
-  expectPromiseKept(run);
-});
+for (const topology of TOPOLOGIES) {
+  test(`${topology}: the promise holds over ${size.calls} calls and ${size.faults} faults`, async () => {
+    const run = await runChaos({ ...size, topology });
+    console.log(JSON.stringify(figuresOf(run), undefined, 2));
+    expectPromiseKept(run);
+  });
+}

@@ -1,5 +1,3 @@
-import type { Execution } from "./protected-service.js";
-
 /** A fault in which Redis's history forked, and one branch was thrown away. Times are `Date.now()`. */
 export interface Loss {
   /** Every write from before this is in both branches. */
@@ -10,16 +8,21 @@ export interface Loss {
   endedAt: number;
 }
 
-/** An execution's commit lies between the call and the execution. */
-export function mayBeLost({ calledAt, executedAt }: Execution, { forkedAt, endedAt }: Loss) {
-  return executedAt >= forkedAt && calledAt <= endedAt;
+/** An execution or a stop. Its commit lies between these two times. */
+export interface Span {
+  calledAt: number;
+  doneAt: number;
+}
+
+export function mayBeLost({ calledAt, doneAt }: Span, { forkedAt, endedAt }: Loss) {
+  return doneAt >= forkedAt && calledAt <= endedAt;
 }
 
 /** Whether one of the two may have been committed on a branch that was thrown away, and the other not. */
-export function mayBeParted(one: Execution, other: Execution, losses: readonly Loss[]) {
+export function mayBeParted(one: Span, other: Span, losses: readonly Loss[]) {
   return losses.some(
     (loss) =>
-      (mayBeLost(one, loss) && other.executedAt >= loss.replacedAt) ||
-      (mayBeLost(other, loss) && one.executedAt >= loss.replacedAt),
+      (mayBeLost(one, loss) && other.doneAt >= loss.replacedAt) ||
+      (mayBeLost(other, loss) && one.doneAt >= loss.replacedAt),
   );
 }

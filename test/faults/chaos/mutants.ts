@@ -1,8 +1,8 @@
 import type { Edit } from "./build.js";
 import type { Breach } from "./checker.js";
 
-/** Builds that each lack one safeguard, and what the checker must then find. */
-export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] = [
+/** Builds that each lack one safeguard, the faults that show it, and what the checker must then find. */
+export const MUTANTS: { without: string; edits: Edit[]; only: string[]; breach: Breach }[] = [
   {
     without: "the stamp",
     edits: [
@@ -12,7 +12,20 @@ export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] =
         put: "return 'same'",
       },
     ],
-    breaches: ["grant overused"],
+    only: ["restart from an old snapshot"],
+    breach: "grant overused",
+  },
+  {
+    without: "the rule that only its holder carries a stamp over",
+    edits: [
+      {
+        file: "state/store/redis/lua/shared.lua",
+        find: /if record\.server ~= server then .* end/,
+        put: "if record.server ~= server and record.hold then return record.stamp, server, false end\n$&",
+      },
+    ],
+    only: ["restart from a snapshot made during a hold"],
+    breach: "grant overused",
   },
   {
     without: "the conditional commit",
@@ -23,7 +36,8 @@ export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] =
         put: "if false then",
       },
     ],
-    breaches: ["key run twice"],
+    only: [],
+    breach: "key run twice",
   },
   {
     without: "the client's deadline",
@@ -36,6 +50,19 @@ export const MUTANTS: { without: string; edits: Edit[]; breaches: Breach[] }[] =
       { file: "client/channel.js", find: /if \(sentAt >= deadline\)/, put: "if (false)" },
       { file: "client/transport.js", find: /const staleAt = .*;/, put: "const staleAt = Infinity;" },
     ],
-    breaches: ["ran late"],
+    only: ["callers' traffic held up"],
+    breach: "ran late",
+  },
+  {
+    without: "a second look at the emergencies",
+    edits: [{ file: "decide/commit.js", find: /return .* >= READING_LASTS_MS;/, put: "return false;" }],
+    only: [],
+    breach: "allowed after a stop",
+  },
+  {
+    without: "the refusal to drop an emergency",
+    edits: [{ file: "operations/versions.js", find: /inForce\.length > 0 && !force/, put: "false" }],
+    only: [],
+    breach: "stop dropped",
   },
 ];

@@ -1,5 +1,3 @@
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-
 export interface Order {
   action: string;
   target: string;
@@ -8,24 +6,30 @@ export interface Order {
   session?: string;
   /** The id of the decision that `guard` handed the action. */
   decision: string;
-  /** When `guard` was called. */
+  /** `guard` was called, and set its deadline, between these two times. */
   calledAt: number;
+  calledBy: number;
   /** It was told to wait for reviewers, so its last request may be much later than `calledAt`. */
   waited: boolean;
 }
 
 export interface Execution extends Order {
-  executedAt: number;
+  /**
+   * When the event loop last ran a timer. That was before `guard`'s last look at the clock, which is in the
+   * action's own turn, so no stall of the machine between the two can make an action seem late.
+   */
+  turnAfter: number;
+  doneAt: number;
 }
 
 /** Does whatever it is told, with no check of its own, and records it. */
-export function openProtectedService(record: string) {
-  writeFileSync(record, "");
-  return (order: Order) =>
-    appendFileSync(record, `${JSON.stringify({ ...order, executedAt: Date.now() })}\n`);
-}
-
-export function readExecutions(record: string): Execution[] {
-  const lines = readFileSync(record, "utf8").split("\n").slice(0, -1);
-  return lines.map((line) => JSON.parse(line));
+export function openProtectedService() {
+  const executions: Execution[] = [];
+  let turnAfter = Date.now();
+  const ticks = setInterval(() => (turnAfter = Date.now()), 10);
+  return {
+    executions,
+    execute: (order: Order) => void executions.push({ ...order, turnAfter, doneAt: Date.now() }),
+    close: () => clearInterval(ticks),
+  };
 }

@@ -1,17 +1,19 @@
+import assert from "node:assert/strict";
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { cleanEnvironment } from "../../support/command.js";
 import { freePort } from "../../support/ports.js";
 import { startProxy } from "../../support/proxy.js";
-import { until } from "../../support/redis.js";
-import { PATIENCE_MS } from "./redis-group.js";
+import { tokenOf } from "../../support/service.js";
+import { eventually } from "./patience.js";
 
 export type Replica = Awaited<ReturnType<typeof prepareReplica>>;
 
-/** A `failshut serve` process that keeps its port when it is started again. Callers reach it through `network`. */
+/** A `failshut serve` process that keeps its port when it is started again. `network` is a way to it that can fail. */
 export async function prepareReplica(main: string, args: string[], logFile: string) {
   const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
   const network = await startProxy(port);
   let child: ChildProcess | undefined;
   const isRunning = () => child?.exitCode === null && child.signalCode === null;
@@ -25,8 +27,18 @@ export async function prepareReplica(main: string, args: string[], logFile: stri
 
   /** Its readiness report, or undefined if it gives none in time. */
   async function health(timeoutMs = 5000): Promise<any> {
-    const asking = fetch(`http://127.0.0.1:${port}/readyz`, { signal: AbortSignal.timeout(timeoutMs) });
+    const asking = fetch(`${url}/readyz`, { signal: AbortSignal.timeout(timeoutMs) });
     return asking.then((reply) => reply.json()).catch(() => undefined);
+  }
+
+  async function metric(pattern: RegExp) {
+    const text = await eventually("a replica gives its metrics", async () => {
+      const reply = await fetch(`${url}/metrics`, {
+        headers: { authorization: `Bearer ${tokenOf("operator")}` },
+      });
+      return reply.ok && reply.text();
+    });
+    return pattern.exec(text)?.[1];
   }
 
   async function signal(name: NodeJS.Signals) {
@@ -38,13 +50,18 @@ export async function prepareReplica(main: string, args: string[], logFile: stri
   }
 
   return {
-    url: `http://127.0.0.1:${network.port}`,
+    url,
     network,
     health,
     signal,
+    /** How many calls it has had no room or time for. */
+    refusals: async () =>
+      Number((await metric(/^failshut_failures_total{layer="request",mode="full"} (\d+)/m)) ?? 0),
+    version: async () =>
+      (await metric(/^failshut_policy_info{role="active",version="(\w+)"}/m)) ?? assert.fail("No policy."),
     /** Tries again as a supervisor would, since it refuses to start on a Redis that has just been demoted. */
     start: () =>
-      until(`a replica answers (${logFile})`, () => (isRunning() ? health() : launch()), PATIENCE_MS),
+      eventually(`a replica answers (${logFile})`, async () => (isRunning() ? health() : launch())),
     async stop() {
       if (isRunning()) await signal("SIGKILL");
       await network.stop();

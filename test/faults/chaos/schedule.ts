@@ -1,21 +1,23 @@
 import { until } from "../../support/redis.js";
 import { diceFor } from "./dice.js";
-import { type Fault, REDIS_FAULTS, SERVICE_FAULTS, type Stage } from "./faults.js";
+import { type Fault, NETWORK_FAULTS, REDIS_FAULTS, REPLICA_FAULTS, type Stage } from "./faults.js";
 import type { Loss } from "./losses.js";
-import { PATIENCE_MS } from "./redis-group.js";
+import { PATIENCE_MS } from "./patience.js";
 import type { Progress } from "./traffic.js";
-
-export const FAULT_KINDS = Object.keys({ ...SERVICE_FAULTS, ...REDIS_FAULTS });
 
 /** Between two faults of a lane, so that each meets live grants and requests in flight. */
 const CALM_COMMITS = 40;
+const LEAST_STOPS = 10;
 
-export interface Size {
+export interface Plan {
   seed: string;
+  topology: "sentinel" | "cluster";
   /** At least this many. */
   calls: number;
-  /** Rounded up, so that every kind strikes equally often. */
+  /** At least this many. Within a lane, every kind strikes equally often. */
   faults: number;
+  /** The kinds of fault, if not all. */
+  only?: string[];
 }
 
 export interface Struck {
@@ -25,14 +27,14 @@ export interface Struck {
   loss: Loss | undefined;
 }
 
-/** Two lanes run side by side, so faults of the service overlap those of Redis. Each spreads its own over the calls. */
+/** The lanes run side by side, so their faults overlap. Each spreads its own over the calls. */
 export async function runSchedule(
-  { seed, calls, faults }: Size,
-  { redis, replicas }: Pick<Stage, "redis" | "replicas">,
+  { seed, calls, faults, only }: Plan,
+  stage: Omit<Stage, "dice" | "more">,
   progress: Progress,
   record: (fault: Struck) => void,
 ) {
-  const rounds = Math.ceil(faults / FAULT_KINDS.length);
+  const { redis } = stage;
   const failure = new AbortController();
 
   async function reach(counter: keyof Progress, count: number) {
@@ -41,22 +43,31 @@ export async function runSchedule(
       await until(`there are more ${counter}`, () => progress[counter] > seen, PATIENCE_MS);
     }
   }
-  const commits = (count: number) => reach("commits", progress.commits + count);
+  const more: Stage["more"] = (counter, count) => reach(counter, progress[counter] + count);
 
-  async function lane(name: string, kinds: Record<string, Fault>, settle?: () => Promise<void>) {
+  /** A lane has at least its `share` of the faults. */
+  async function lane(name: string, share: number, all: Record<string, Fault>, settle?: () => Promise<void>) {
     const dice = diceFor(seed, name);
-    const order = Array.from({ length: rounds }, () => dice.shuffle(Object.entries(kinds))).flat();
+    const kinds = Object.entries(all).filter(([kind]) => only?.includes(kind) ?? true);
+    const laps = kinds.length && Math.ceil((faults * share) / kinds.length);
+    const order = Array.from({ length: laps }, () => dice.shuffle(kinds)).flat();
     for (const [index, [kind, strike]] of order.entries()) {
-      await Promise.all([reach("calls", (calls * index) / order.length), commits(CALM_COMMITS), settle?.()]);
+      const due = reach("calls", (calls * index) / order.length);
+      await Promise.all([due, more("commits", CALM_COMMITS), settle?.()]);
       const startedAt = Date.now();
-      const loss = (await strike({ redis, replicas, dice, commits })) ?? undefined;
+      const loss = (await strike({ ...stage, dice, more })) ?? undefined;
       record({ kind, startedAt, endedAt: Date.now(), loss });
     }
   }
 
-  const lanes = [lane("service", SERVICE_FAULTS), lane("redis", REDIS_FAULTS, () => redis.settle())];
+  const lanes = [
+    lane("network", 2 / 3, NETWORK_FAULTS),
+    // A replica that is started again spends seconds on compiling, so these are the dearest.
+    lane("replica", 1 / 8, REPLICA_FAULTS),
+    lane("redis", 1 / 4, { ...REDIS_FAULTS, ...redis.faults }, () => redis.settle()),
+  ];
   // A lane that was left running could start a process after the run has been cleared away.
   await Promise.all(lanes.map((running) => running.catch((error) => failure.abort(error))));
   failure.signal.throwIfAborted();
-  await Promise.all([reach("calls", calls), commits(3 * CALM_COMMITS)]);
+  await Promise.all([reach("calls", calls), reach("stops", LEAST_STOPS), more("commits", 3 * CALM_COMMITS)]);
 }

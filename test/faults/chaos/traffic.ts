@@ -1,43 +1,45 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Client, Decision } from "../../../src/client/index.js";
 import { tokenOf } from "../../support/service.js";
 import type { Build } from "./build.js";
 import { type Dice, diceFor } from "./dice.js";
-import { policyOf, TERMS } from "./policy.js";
+import { TERMS } from "./policy.js";
 import type { Order } from "./protected-service.js";
+import type { Replica } from "./replica.js";
 
-const CALLERS = 32;
-const EDITIONS = 40;
-const ACTIONS = "search export wipe note note spend spend spend pay pay pay deploy deploy deploy".split(" ");
-
-export const CREDENTIALS = {
-  app: ["caller"],
-  "reviewer-1": ["reviewer"],
-  "reviewer-2": ["reviewer"],
-  "publisher-1": ["admin"],
-  "publisher-2": ["admin"],
-};
+/** The proxies share this process. With many more callers, a starved one never catches up with their reconnecting. */
+const CALLERS = { direct: 36, proxied: 12 };
+const ACTIONS =
+  "search search search export wipe send note note spend spend spend pay pay pay deploy deploy deploy".split(
+    " ",
+  );
+/** Each client has 128 connections. */
+const FLOOD = { clients: 4, callsEach: 128 };
 
 export interface Progress {
-  /** Calls of `guard` that have ended. */
+  /** Calls of `guard` that have ended, floods aside. */
   calls: number;
-  /** Executions of the actions that need Redis. */
+  floodCalls: number;
+  /** Executions of the actions that write to Redis. */
   commits: number;
+  /** Starts of the kill switch that were acknowledged. */
+  stops: number;
 }
 
-type Job = Omit<Order, "decision" | "calledAt">;
+type Job = Omit<Order, "decision" | "calledAt" | "calledBy">;
 
 /** Call number `index`. Neighbouring calls fight over the same things, and some come back to much older ones. */
-function jobAt(index: number, dice: Dice): Job {
+function jobAt(index: number, action: string, dice: Dice): Job {
   const among = (callsEach: number, recent: number) => {
     const newest = Math.floor(index / callsEach);
     return newest - dice.below(dice.pick([recent, recent, 10 * recent, newest + 1]));
   };
-  const job = { action: dice.pick(ACTIONS), target: `item-${index}`, amount: 1, waited: false };
-  switch (job.action) {
+  const job = { action, target: `item-${index}`, amount: 1, waited: false };
+  switch (action) {
     case "pay":
       return { ...job, runKey: `invoice-${among(8, 6)}` };
     case "spend":
-      return { ...job, target: `account-${among(80, 3)}`, amount: 1 + dice.below(3) };
+      return { ...job, target: `account-${among(160, 3)}`, amount: 1 + dice.below(3) };
     case "note":
       return { ...job, session: `chat-${among(40, 3)}` };
     case "deploy":
@@ -45,33 +47,42 @@ function jobAt(index: number, dice: Dice): Job {
         ...job,
         target: `site-${dice.below(16)}`,
         runKey: `release-${index}`,
-        waited: dice.below(8) === 0,
+        waited: dice.below(32) === 0,
       };
     default:
       return job;
   }
 }
 
-/** Callers, reviewers and publishers, each of whom turns to any replica, until `stop`. */
-export function startTraffic(
+/** Otherwise refusals and their reports would be most of the run's work, and a starved machine would decide nothing in time. */
+function pauseAfter({ outcome, reason }: Decision, lastPauseMs: number) {
+  if (outcome !== "indeterminate") return 0;
+  if (reason.code === "timeout" || reason.code === "deadline_exceeded")
+    return Math.min(2000 + 2 * lastPauseMs, 10_000);
+  return Math.min(4 * lastPauseMs || 50, 1000);
+}
+
+/** Callers, each of whom turns to any replica. */
+export function prepareTraffic(
   seed: string,
   { client }: Build,
-  urls: string[],
+  replicas: Replica[],
+  progress: Progress,
   execute: (order: Order) => void,
 ) {
-  const { timeoutMs } = TERMS;
-  const gates = urls.map((url) => client.createClient({ url, token: tokenOf("app"), timeoutMs }));
-  const progress: Progress = { calls: 0, commits: 0 };
+  const connect = (url: string) =>
+    client.createClient({ url, token: tokenOf("app"), timeoutMs: TERMS.timeoutMs });
+  const direct = replicas.map(({ url }) => connect(url));
+  const proxied = replicas.map(({ network }) => connect(`http://127.0.0.1:${network.port}`));
   let started = 0;
-  let stopping = false;
 
-  async function call() {
+  function call(among: Client[], actions: string[]) {
     const index = started++;
     const dice = diceFor(seed, "call", index);
-    const { target, amount, ...job } = jobAt(index, dice);
-    const { action, runKey, session, waited } = job;
+    const job = jobAt(index, dice.pick(actions), dice);
+    const { action, target, amount, runKey, session, waited } = job;
     const calledAt = Date.now();
-    const { status } = await dice.pick(gates).guard(
+    const guarding = dice.pick(among).guard(
       {
         subject: { id: "bot" },
         action,
@@ -81,64 +92,39 @@ export function startTraffic(
         session,
       },
       (args, { decision }) => {
-        execute({ ...job, ...args, decision: decision.id, calledAt });
+        execute({ ...job, ...args, decision: decision.id, calledAt, calledBy });
         if (decision.consequence !== "none") progress.commits++;
       },
       { waitForApprovalMs: waited ? 1000 : 0 },
     );
-    progress.calls++;
-    // Otherwise the quick refusals during an outage would make up most of the calls.
-    if (status === "indeterminate") await sleep(200);
+    const calledBy = Date.now();
+    return guarding;
   }
 
-  type Admin = ReturnType<typeof client.createAdminClient>;
-
-  async function review({ approvals }: Admin, dice: Dice) {
-    const pending = (await approvals.list({ status: "pending" })).approvals;
-    await Promise.all(
-      pending.map(({ id }) => (dice.below(200) ? approvals.approve(id) : approvals.reject(id))),
-    );
-    const [granted] = dice.below(10) ? [] : (await approvals.list({ status: "approved" })).approvals;
-    if (granted) await approvals.revoke(granted.id);
-  }
-
-  async function publish({ policies }: Admin, dice: Dice) {
-    const { version } = await policies.publish({
-      files: [{ path: "policy.yaml", text: policyOf(dice.below(EDITIONS)) }],
-    });
-    await policies.activate(version);
-    if (dice.below(4) === 0) await policies.rollback();
-  }
-
-  async function staff(id: string, pauseMs: number, work: (admin: Admin, dice: Dice) => Promise<void>) {
-    const admins = urls.map((url) =>
-      client.createAdminClient({ url, token: tokenOf(id), timeoutMs: 3 * timeoutMs }),
-    );
-    const dice = diceFor(seed, id);
-    await repeat(async () => {
-      await work(dice.pick(admins), dice).catch((error) => {
-        if (!(error instanceof client.AdminError)) throw error;
-      });
-      await sleep(pauseMs);
-    });
-    for (const admin of admins) admin.close();
-  }
-
-  async function repeat(step: () => Promise<void>) {
-    while (!stopping) await step();
-  }
-
-  const working = Promise.all([
-    ...Array.from({ length: CALLERS }, () => repeat(call)),
-    ...["reviewer-1", "reviewer-2"].map((id) => staff(id, 150, review)),
-    ...["publisher-1", "publisher-2"].map((id) => staff(id, 1500, publish)),
-  ]);
   return {
-    progress,
-    async stop() {
-      stopping = true;
-      await working;
-      await Promise.all(gates.map((gate) => gate.close()));
+    async run(ending: AbortSignal) {
+      async function caller(gates: Client[]) {
+        for (let pauseMs = 0; !ending.aborted;) {
+          const { decision } = await call(gates, ACTIONS);
+          progress.calls++;
+          pauseMs = pauseAfter(decision, pauseMs);
+          if (pauseMs > 0) await sleep(pauseMs);
+        }
+      }
+      await Promise.all([
+        ...Array.from({ length: CALLERS.direct }, () => caller(direct)),
+        ...Array.from({ length: CALLERS.proxied }, () => caller(proxied)),
+      ]);
+      await Promise.all([...direct, ...proxied].map((gate) => gate.close()));
+    },
+
+    /** Half of the calls are costly to decide, and the others join the fight over keys, budgets and grants. */
+    flood: async ({ url }: Replica) => {
+      const flooders = Array.from({ length: FLOOD.clients }, () => connect(url));
+      const actions = ACTIONS.flatMap((action) => [action, "scan"]);
+      const wave = Array.from({ length: FLOOD.clients * FLOOD.callsEach }, () => call(flooders, actions));
+      progress.floodCalls += (await Promise.all(wave)).length;
+      await Promise.all(flooders.map((gate) => gate.close()));
     },
   };
 }
