@@ -10,7 +10,7 @@ fact stays a deny. A test injects each row through HTTP.
 
 The only ways to go on during an outage are [\`skipWhenUnavailable\`](checks.md#going-on-without-a-check), for one check
 until a date, and the client's [\`fallback\`](client.md#degraded-mode), which does not run the action. The client
-[adds its own reasons](client.md#deciding-without-guard) for what the service never sees.
+[adds its own reasons](client.md) for what the service never sees.
 
 | layer | failure | reason | what happens |
 | --- | --- | --- | --- |

@@ -193,9 +193,9 @@ test("the client counts what the service never saw, and its trace id reaches the
 
 test("the manual lists every metric, and no other", async () => {
   const { text } = await (await startService({ policy: await policy() })).get("/metrics");
-  const manual = readFileSync(join(ROOT, "docs/operations.md"), "utf8");
+  const manual = readFileSync(join(ROOT, "docs/metrics.md"), "utf8");
   const names = (source: string, pattern: RegExp) => [...source.matchAll(pattern)].map(([, name]) => name!);
-  expect(new Set(names(manual, /^\| `(failshut_\w+)`/gm))).toEqual(
+  expect(new Set(names(manual, /^- `(failshut_(?!client_)\w+)/gm))).toEqual(
     new Set(names(text, /^# TYPE (failshut_\w+)/gm)),
   );
 });

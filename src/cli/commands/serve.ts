@@ -121,13 +121,18 @@ function optionGroups(): Record<string, Option[]> {
   };
 }
 
+export const SECRETS = {
+  FAILSHUT_ADMIN_TOKEN: "holds every role when there are no credentials (default: a new one, printed)",
+  FAILSHUT_AUDIT_KEY: "keys the trail's hash chain",
+  FAILSHUT_OIDC_CLIENT_SECRET: "the secret of --oidc-client-id, unless it is a public client",
+  FAILSHUT_APPROVAL_WEBHOOK_SECRET: "signs notices (default: a new one, printed)",
+};
+
 const AFTER_HELP = `
 Secrets, given only as variables:
-  FAILSHUT_ADMIN_TOKEN              holds every role when there are no credentials (default: a new one, printed)
-  FAILSHUT_AUDIT_KEY                keys the trail's hash chain
-  FAILSHUT_OIDC_CLIENT_SECRET       the secret of --oidc-client-id, unless it is a public client
-  FAILSHUT_APPROVAL_WEBHOOK_SECRET  signs notices (default: a new one, printed)
-
+${Object.entries(SECRETS)
+  .map(([name, meaning]) => `  ${name.padEnd(34)}${meaning}\n`)
+  .join("")}
 Examples:
   failshut serve --policies policies/starter
   failshut serve --policies store --redis redis://127.0.0.1:6379 --credentials credentials.yaml --host 0.0.0.0`;
