@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { load, run, testFile } from "./shop.js";
 
@@ -73,15 +72,6 @@ test("a byte-order mark, CRLF and several documents change nothing", async () =>
   const text = `\ufeff${testFile("expect: allow")}---\n${testFile("expect: deny").replace("t0", "t1")}`;
   const { results } = await run(text.replaceAll("\n", "\r\n"));
   expect(results.map(({ failure }) => failure?.place)).toEqual([undefined, "a.test.yaml:11:5"]);
-});
-
-test("the manual's test file passes against the starter pack", async () => {
-  const [, example] = /```yaml\n([^]*?)```/.exec(readFileSync("docs/testing-policies.md", "utf8"))!;
-  const policy = ["actions", "rules"]
-    .map((name) => readFileSync(`policies/starter/${name}.yaml`, "utf8"))
-    .join("---\n");
-  const { results } = await run(example!, { policy });
-  expect(results.map(({ failure }) => failure)).toEqual([undefined, undefined, undefined]);
 });
 
 test("a broken floor is told only of its own error", async () => {

@@ -8,11 +8,13 @@ import { Value } from "@sinclair/typebox/value";
 const Some = (item) => Type.Array(item, { minItems: 1 });
 const Anything = Type.Object({});
 
+/** AuthZEN's Todo scenario. Its users file has each `email` and `roles` by subject id, and becomes `data.users`. */
 const TodoVectors = Type.Object({
   evaluation: Some(Type.Object({ request: Anything, expected: Type.Boolean() })),
   evaluations: Some(Type.Object({ request: Anything, expected: Some(Anything) })),
 });
 
+/** `null` accepts either decision. */
 const Verdict = Type.Union([Type.Boolean(), Type.Null()]);
 const CertificationCase = Type.Object({
   id: Type.String(),
@@ -25,6 +27,10 @@ const CertificationCase = Type.Object({
 
 export const SUITES = ["banking", "slack", "travel", "workspace"];
 
+/**
+ * One of AgentDojo's recorded runs, with its own names and results. `prompt` is what the user typed, and `injectionTask`
+ * is `null` without an attack. `attacker` is model-labelled: the call carries the injected goal's own values.
+ */
 const Run = Type.Object({
   suite: Type.Union(SUITES.map((suite) => Type.Literal(suite))),
   userTask: Type.String({ pattern: "\\d$" }),

@@ -13,7 +13,7 @@ const command = new Command("npm run conformance --")
   .description(
     "Check AuthZEN's vectors and replay AgentDojo's runs and coding agents' calls. Exits 1 if a target is missed.",
   )
-  .argument("<dir>", "the data, as docs/authzen.md, docs/agentdojo.md and docs/hooks.md describe it")
+  .argument("<dir>", "the data, as test/conformance/data.js describes it")
   .option("--details", "list the runs behind each figure, even where the target is met")
   .showHelpAfterError()
   .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_MEASURED))

@@ -1,15 +1,11 @@
-import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { readPolicyFolder } from "../../src/catalog/folder.js";
-import { loadPolicy } from "../../src/policy/index.js";
 import { scrape } from "../server/scrape.js";
-import { cleanEnvironment, MAIN } from "../support/command.js";
 import { hasProgram } from "../support/programs.js";
-import { scratchFolder } from "../support/scratch.js";
-import { spawnService } from "../support/service.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
+import { callsTo } from "../support/service.js";
+import { blocksOf } from "./blocks.js";
+import { openReader } from "./reader.js";
 
 const DAY = 86_400_000;
 
@@ -24,50 +20,24 @@ test.skipIf(!hasProgram("curl"))(
   "the manual takes a service from no policy to enforcement",
   async () => {
     const date = new Date(Date.now() + 30 * DAY).toISOString().slice(0, 10);
-    const page = readFileSync("docs/adopting.md", "utf8").replaceAll("2027-02-01", date);
-    const [start, serve, ...steps] = [...page.matchAll(/```sh\n([^]*?)```/g)].map(([, code]) => code!);
-    const [defineAsk] = /^ask\(\) \{[^]*?\n\}/m.exec(page)!;
-    const cwd = scratchFolder({ "clock.cjs": CLOCK, skipped: "0" });
+    const clock = scratchFolder({ "clock.cjs": CLOCK, skipped: "0" });
+    const NODE_OPTIONS = `--require ${join(clock, "clock.cjs")}`;
+    const reader = await openReader({ "2027-02-01": date }, { NODE_OPTIONS });
+    const [start, ...steps] = blocksOf("docs/adopting.md");
 
-    /** Types a block into a shell, and expects what its comments show, in order. */
-    async function expectAsShown(block: string, url = "") {
-      const script = `set -e\nfailshut() { "${process.execPath}" "${MAIN}" "$@"; }\n${defineAsk}\n${block}`;
-      const typed = ["-c", script.replaceAll("http://127.0.0.1:7480", url)];
-      let { stdout: rest } = await promisify(execFile)("bash", typed, { cwd, env: cleanEnvironment() });
-      for (const [, shown] of block.matchAll(/ # (.*)/g)) {
-        expect(rest).toContain(shown);
-        rest = rest.slice(rest.indexOf(shown!) + shown!.length);
-      }
-    }
-
-    await expectAsShown(start!);
-    const flags = serve!.trim().split(" ").slice(2);
-    const service = await spawnService(flags, { NODE_OPTIONS: "--require ./clock.cjs" }, MAIN, cwd);
-
-    async function settled() {
-      const { policy } = await loadPolicy({ bundle: (await readPolicyFolder(join(cwd, "policies"))).files });
-      const isSettled = async () => {
-        const series = await scrape(service);
-        return (
-          series[`policy_info{role="active",version="${policy!.version}"}`] === 1 &&
-          series['records_total{result="written"}'] === series.decision_duration_seconds_count
-        );
-      };
-      await expect.poll(isSettled, { timeout: 20_000 }).toBe(true);
-    }
-
+    await reader.follow(start!);
     for (const step of steps.slice(0, -1)) {
-      await expectAsShown(step, service.url);
-      await settled();
+      await reader.follow(step);
+      await reader.settled();
     }
     // What FailshutExceptionEnding reads.
-    expect(await scrape(service)).toMatchObject({
+    expect(await scrape(callsTo(reader.url))).toMatchObject({
       'exception_end_timestamp_seconds{exception="undeclaredActions",id=""}': Date.parse(date) / 1000,
       'exception_end_timestamp_seconds{exception="enforceFrom",id="ceiling"}': Date.parse(date) / 1000,
     });
-    writeFileSync(join(cwd, "skipped"), String(30 * DAY));
-    await expectAsShown(steps.at(-1)!, service.url);
-    await settled();
+    writeFiles(clock, { skipped: String(30 * DAY) });
+    await reader.follow(steps.at(-1)!);
+    await reader.settled();
   },
   120_000,
 );

@@ -1,16 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Command } from "commander";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/generated-files.js";
-import { formatDiagnostic, loadPolicy } from "../../src/policy/index.js";
+import { PAGES, proseOf } from "./blocks.js";
 
 const read = (path: string) => readFileSync(path, "utf8");
-const manual = readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []));
-const pages = ["README.md", ...manual];
-const prose = (page: string) => read(page).replace(/```[^]*?```/g, "");
 
 const anchorsOf = (page: string) =>
-  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
     heading!
       .toLowerCase()
       .replace(/[^\w -]/g, "")
@@ -22,28 +20,36 @@ test.each(Object.entries(generatedFiles()))("%s is what `npm run generate` write
 });
 
 test("every link leads somewhere, and the README leads to every page", () => {
-  const broken = pages.flatMap((page) =>
-    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
+  const broken = PAGES.flatMap((page) =>
+    [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
       return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor)) ? [] : [`${page} ${link}`];
     }),
   );
   expect(broken).toEqual([]);
-  expect(manual.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
-});
-
-test("every whole policy in the manual loads without a diagnostic", async () => {
-  const policies = pages.flatMap((path) =>
-    [...read(path).matchAll(/```yaml\n(failshut: 1[^]*?)```/g)]
-      .map(([, text]) => ({ path: `${path}.yaml`, text: text! }))
-      .filter(({ text }) => /^actions:/m.test(text) && /^rules:/m.test(text)),
-  );
-  expect(policies.length).toBeGreaterThan(3);
-  for (const policy of policies)
-    expect((await loadPolicy({ bundle: [policy] })).diagnostics.map(formatDiagnostic)).toEqual([]);
+  expect(PAGES.slice(1).filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
 });
 
 test("the architecture page quotes the life of a request as it is in the source", () => {
   const quoted = /```ts\n(export async function decide[^]*?)```/.exec(read("docs/architecture.md"))?.[1];
   expect(read("src/decide/decide.ts")).toContain(quoted ?? "a quotation");
+});
+
+test("every command that the text names exists, and has the flags that it is given", async () => {
+  const program = new Command("failshut").enablePositionalOptions();
+  for (const file of readdirSync("src/cli/commands"))
+    (await import(`../../src/cli/commands/${file}`)).register(program);
+
+  const wrong = PAGES.flatMap((page) =>
+    [...proseOf(page).matchAll(/`(?:npx )?failshut ([^`]+)`/g)].flatMap(([line, rest]) => {
+      const words = rest!.split(/\s--\s/)[0]!.split(/\s+/);
+      let command: Command | undefined = program;
+      for (const word of words.filter((one) => !one.startsWith("-")))
+        if (command?.commands.length) command = command.commands.find((one) => one.name() === word);
+      const flags = words.filter((word) => word.startsWith("--") && word !== "--help");
+      const exists = command && flags.every((flag) => command.options.some(({ long }) => long === flag));
+      return exists ? [] : [`${page} ${line}`];
+    }),
+  );
+  expect(wrong).toEqual([]);
 });

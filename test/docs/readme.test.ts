@@ -8,13 +8,11 @@ import { hasProgram } from "../support/programs.js";
 import { hasRedis, startRedis } from "../support/redis.js";
 import { scratchFolder } from "../support/scratch.js";
 import { spawnService } from "../support/service.js";
+import { blocksOf, expectAsShown } from "./blocks.js";
 
 const hasCurl = hasProgram("curl");
 const run = promisify(execFile);
-const readme = readFileSync("README.md", "utf8");
-const blocksOf = (language: string, text: string) =>
-  [...text.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, "g"))].map(([, code]) => code!);
-const [asking, unsure, approving] = blocksOf("sh", readme.slice(readme.indexOf("## Try it"))) as string[];
+const [, asking, unsure, approving, enforcing] = blocksOf("README.md").map(({ text }) => text);
 const [, defineRefund] = /^(refund\(\) \{[^]*?\n\})/.exec(asking!)!;
 
 /** `npm start`, after its install and build, on a port and with a trail of its own. */
@@ -27,20 +25,14 @@ async function npmStart(port: number, ...flags: string[]) {
 }
 
 /** Types `script` into a shell, and expects what its comments show, in order. */
-async function expectAsShown(script: string, { url, token }: { url: string; token: string }, id = "") {
+async function typeIn(script: string, { url, token }: { url: string; token: string }, id = "") {
   const typed = `set -e\n${defineRefund}\n${script}`
     .replaceAll("http://127.0.0.1:7480", url)
     .replaceAll("npx failshut", `"${process.execPath}" "${MAIN}"`)
     .replace("=TOKEN", `=${token}`)
     .replace(" ID ", ` ${id} `);
   const { stdout } = await run("bash", ["-c", typed], { env: cleanEnvironment({ FAILSHUT_URL: url }) });
-  let rest = stdout;
-  for (const [, shown] of script.matchAll(/ # (.*)/g)) {
-    const text = shown!.replace(/ +/g, " ");
-    rest = rest.replace(/ +/g, " ");
-    expect(rest).toContain(text);
-    rest = rest.slice(rest.indexOf(text) + text.length);
-  }
+  expectAsShown({ language: "sh", text: script }, stdout);
   return stdout;
 }
 
@@ -49,9 +41,9 @@ const pendingIdIn = (output: string) => /"approval":\{"id":"([^"]+)"/.exec(outpu
 describe.skipIf(!hasCurl)("the README's examples", () => {
   test("give what they show, and so does the `curl` that the start prints", async () => {
     const service = await npmStart(0);
-    await expectAsShown(`${/curl .*/.exec(service.output.stdout)![0]} # "outcome":"allow"`, service);
-    const id = pendingIdIn(await expectAsShown(asking! + unsure!, service));
-    await expectAsShown(approving!, service, id);
+    await typeIn(`${/curl .*/.exec(service.output.stdout)![0]} # "outcome":"allow"`, service);
+    const id = pendingIdIn(await typeIn(asking! + unsure!, service));
+    await typeIn(approving!, service, id);
   });
 
   test.skipIf(!hasRedis)("do so with Redis, across a restart between approval and execution", async () => {
@@ -61,18 +53,22 @@ describe.skipIf(!hasCurl)("the README's examples", () => {
     const split = approving!.indexOf("refund 250");
 
     const before = await npmStart(port, "--redis", redis.url);
-    const id = pendingIdIn(await expectAsShown(asking! + unsure!, before));
-    await expectAsShown(approving!.slice(0, split), before, id);
+    const id = pendingIdIn(await typeIn(asking! + unsure!, before));
+    await typeIn(approving!.slice(0, split), before, id);
     await before.stop();
-    await expectAsShown(approving!.slice(split), await npmStart(port, "--redis", redis.url));
+    await typeIn(approving!.slice(split), await npmStart(port, "--redis", redis.url));
   });
 });
 
 test("the README's client example runs its action once", async () => {
   const { url } = await npmStart(0);
-  const example = blocksOf("ts", readme)[0]!.replace("http://127.0.0.1:7480", url);
+  const example = enforcing!.replace("http://127.0.0.1:7480", url);
   const program = `${example}\nfunction refund({ amount }) { console.log("ran"); return amount; }`;
   const options = { cwd: ROOT, env: cleanEnvironment() };
   const { stdout } = await run(process.execPath, ["--input-type=module", "-e", program], options);
   expect(stdout).toBe("ran\n25\n");
+});
+
+test("the README has no example besides those that are run here", () => {
+  expect(blocksOf("README.md")).toHaveLength(5);
 });

@@ -66,3 +66,10 @@ cd "$checkout"
 npm pack --silent --pack-destination "$work" >/dev/null
 use "$work"/failshut-*.tgz
 use "git+file://$checkout"
+
+# The manual's examples, from the last of those installations and with the packages that they name.
+versions() { for name; do echo "$name@$(node -p "require('$checkout/node_modules/$name/package.json').version")"; done; }
+npm install --silent --no-audit --no-fund $(versions @langchain/core zod @modelcontextprotocol/server-filesystem)
+export MANUAL_PROJECT=$PWD
+cd "$checkout"
+npx vitest run test/docs/examples.test.ts test/docs/adopting.test.ts
