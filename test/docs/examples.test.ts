@@ -25,8 +25,6 @@ const NOT_RUN: ByPage = {
   "docs/deployment.md": { "": "They need a Docker engine or a cluster. test/deploy checks the files." },
   "docs/chaos.md": { "npm run chaos": "It takes many minutes. test/faults has a short run." },
   "docs/performance.md": { "npm run bench": "It takes many minutes, on an idle machine." },
-  "docs/hooks.md": { "": "TODO" },
-  "docs/mcp.md": { "": "TODO" },
 };
 
 const isListed = (page: string, { text }: Block) =>

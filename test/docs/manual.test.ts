@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Command } from "commander";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/generated-files.js";
@@ -38,7 +38,7 @@ test("the architecture page quotes the life of a request as it is in the source"
 test("every command that the text names exists, and has the flags that it is given", async () => {
   const program = new Command("failshut").enablePositionalOptions();
   for (const file of readdirSync("src/cli/commands"))
-    (await import(`../../src/cli/commands/${file}`)).register(program);
+    (await import(`../../src/cli/commands/${basename(file, ".ts")}.ts`)).register(program);
 
   const wrong = PAGES.flatMap((page) =>
     [...proseOf(page).matchAll(/`(?:npx )?failshut ([^`]+)`/g)].flatMap(([line, rest]) => {

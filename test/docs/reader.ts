@@ -1,13 +1,15 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished } from "vitest";
 import { readPolicyFolder } from "../../src/catalog/folder.js";
 import { loadPolicy } from "../../src/policy/index.js";
 import { scrape } from "../server/scrape.js";
-import { cleanEnvironment, MAIN, ROOT } from "../support/command.js";
+import { MAIN, ROOT } from "../support/command.js";
 import { freePort } from "../support/ports.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { callsTo, tokenOf } from "../support/service.js";
@@ -30,7 +32,7 @@ const SERVE = /^(failshut serve .*)\n/m;
 /**
  * Someone who follows a page in a new project, with a home folder and a port of their own. They type each `sh` block
  * into one shell, run each `js` block, and save each block that starts with a file's name. Any other YAML is a policy,
- * which must load without a warning.
+ * which must load without a warning, and any other JSON is a server for their MCP client.
  */
 export async function openReader(replacements: Record<string, string> = {}, variables = {}) {
   const home = scratchFolder({ shell: "" });
@@ -38,18 +40,16 @@ export async function openReader(replacements: Record<string, string> = {}, vari
   linkPackages(cwd);
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  const env = cleanEnvironment({
+  // No other variable is passed on, as one could lead `failshut install` to the real settings of a coding agent.
+  const env = {
     HOME: home,
-    XDG_CONFIG_HOME: undefined,
-    XDG_STATE_HOME: undefined,
-    CLAUDE_CONFIG_DIR: undefined,
     PATH: `${cwd}/node_modules/.bin:${process.env.PATH}`,
     FAILSHUT_PORT: String(port),
     FAILSHUT_URL: url,
     FAILSHUT_ADMIN_TOKEN: tokenOf("admin"),
     FAILSHUT_TOKEN: tokenOf("admin"),
     ...variables,
-  });
+  };
   const inShell = (script: string) => ["-c", `set -eo pipefail; . ~/shell\n${script}`];
   const run = async (program: string, args: string[]) => {
     const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env }).catch((error) => {
@@ -60,7 +60,11 @@ export async function openReader(replacements: Record<string, string> = {}, vari
   const type = (script: string) => run("bash", inShell(`${script}\n{ export -p; declare -f; } >~/shell`));
 
   let stopService: (() => Promise<unknown>) | undefined;
-  onTestFinished(async () => void (await stopService?.()));
+  onTestFinished(async () => {
+    await stopService?.();
+    // A page that failed halfway has left the hook's process running.
+    if (existsSync(join(home, ".claude/settings.json"))) await type("failshut uninstall claude-code");
+  });
 
   /** Runs in a second terminal, in place of the service that ran there. */
   async function serve(command: string) {
@@ -91,6 +95,13 @@ export async function openReader(replacements: Record<string, string> = {}, vari
     await expect.poll(isSettled, { timeout: 20_000 }).toBe(true);
   }
 
+  async function useMcpServer({ command, args }: { command: string; args: string[] }) {
+    const client = new Client({ name: "reader", version: "1" });
+    await client.connect(new StdioClientTransport({ command, args, cwd, env }));
+    const reading = client.callTool({ name: "files__list_allowed_directories", arguments: {} });
+    expect(JSON.stringify(await reading.finally(() => client.close()))).toContain(cwd);
+  }
+
   async function follow({ language, text: written }: Block) {
     const text = Object.entries({ "http://127.0.0.1:7480": url, ...replacements }).reduce(
       (all, [from, to]) => all.replaceAll(from, to),
@@ -108,6 +119,8 @@ export async function openReader(replacements: Record<string, string> = {}, vari
     } else if (language === "js") {
       writeFiles(cwd, { "example.mjs": text });
       output = await run(process.execPath, ["example.mjs"]);
+    } else if (language === "json") {
+      await useMcpServer(JSON.parse(text.replaceAll("/path", cwd)));
     } else if (language === "sh") {
       for (const part of text.split(SERVE).filter(Boolean))
         output += await (part.startsWith("failshut serve ") ? serve(part) : type(part));
@@ -117,5 +130,5 @@ export async function openReader(replacements: Record<string, string> = {}, vari
     expectAsShown({ language, text }, output);
   }
 
-  return { cwd, home, url, type, serve, settled, follow };
+  return { url, type, serve, settled, follow };
 }
