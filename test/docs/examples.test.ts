@@ -13,6 +13,7 @@ const RUN_ELSEWHERE: ByPage = {
   "docs/adopting.md": { "": "test/docs/adopting.test.ts" },
   "docs/architecture.md": { "export async function decide": "test/docs/manual.test.ts" },
   "docs/getting-started.md": { "npm install git+": "test/package/check.sh" },
+  "docs/proofs.md": { "npm install z3-solver": "test/package/check.sh" },
   "docs/proxies.md": { "": "test/proxies/real-proxies.test.ts" },
   "docs/python.md": { "": "clients/python/tests/test_installed.py" },
   "docs/redis.md": { "ACL SETUSER": "test/state/store/redis/setup.test.ts" },

@@ -23,7 +23,7 @@ function linkPackages(folder: string) {
   mkdirSync(join(modules, ".bin"), { recursive: true });
   symlinkSync(ROOT, join(modules, "failshut"));
   symlinkSync(MAIN, join(modules, ".bin/failshut"));
-  for (const name of ["@langchain", "@modelcontextprotocol", "fastify", "zod", "z3-solver"])
+  for (const name of ["@langchain", "@modelcontextprotocol", "zod"])
     symlinkSync(join(ROOT, "node_modules", name), join(modules, name));
 }
 
