@@ -34,7 +34,7 @@ export interface EngineOptions
     Pick<ClientOptions, "timeoutMs" | "onDecision" | "metrics"> {
   /** A folder, which is followed as it changes, or `store` for the active version in `redis`. */
   policies: string;
-  /** The team of a server on the same `redis`, whose state and reviewers to share. */
+  /** The team of a server on the same `redis`, whose state and reviewers to share. With --teams, name `default` too. */
   team?: string;
   /** Who asks, as conditions and the trail see it. Defaults to `local`. */
   caller?: { id: string; roles?: string[] };

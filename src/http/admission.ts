@@ -49,6 +49,7 @@ export class Share {
   readonly small = new Queue(false);
   readonly large = new Queue(true);
   heldBytes = 0;
+  inFlight = 0;
 }
 
 /**
@@ -93,7 +94,7 @@ export class Admission {
           Math.max(waitMs, this.lastTurnMs) > patience(timeoutMs, PATIENCE.inFlood)
         : waitMs > patience(timeoutMs, PATIENCE.onArrival);
     if (tooLong) queue.floodEndsAt = now + FLOOD_MS;
-    return !tooLong && this.inFlight < this.maxInFlight && this.hasRoom(share, bytes + CALL_BYTES);
+    return !tooLong && this.hasPlace(share) && this.hasRoom(share, bytes + CALL_BYTES);
   }
 
   /**
@@ -114,16 +115,23 @@ export class Admission {
 
   /** Does `work` in its turn. False if there was no room for it, or its turn came too late. */
   async admit(share: Share, bytes: number, timeoutMs: number, work: () => unknown): Promise<boolean> {
-    if (this.inFlight >= this.maxInFlight || !this.hold(share, bytes + CALL_BYTES)) return false;
+    if (!this.hasPlace(share) || !this.hold(share, bytes + CALL_BYTES)) return false;
     this.inFlight++;
+    share.inFlight++;
     try {
       const inTime = await this.turnIn(bytes > LARGE_BYTES ? share.large : share.small, timeoutMs);
       if (inTime) await work();
       return inTime;
     } finally {
       this.inFlight--;
+      share.inFlight--;
       this.release(share, bytes + CALL_BYTES);
     }
+  }
+
+  /** The ceiling holds for each team, so that one which has reached it shuts out no other. */
+  private hasPlace(share: Share): boolean {
+    return share.inFlight < this.maxInFlight;
   }
 
   private hasRoom(share: Share, bytes: number, large = bytes > LARGE_BYTES): boolean {

@@ -103,10 +103,11 @@ function addRoute(app: FastifyInstance, prefix: string, route: Route): void {
       const timeoutMs = timeoutOf(request) ?? DEFAULT_TIMEOUT_MS;
       if (route.shed && !admission.welcomes(share, declared ?? 0, timeoutMs, request.arrivedAt))
         return void route.shed(services, request, reply);
-      done(
-        null,
-        declared !== undefined && declared <= LARGE_BYTES ? payload : counted(payload, admission, share),
-      );
+      if (declared !== undefined && declared <= LARGE_BYTES) return done();
+      const body = counted(payload, admission, share);
+      // Fastify leaves some bodies unread, such as a GET's, and those would be held for good.
+      reply.raw.once("close", () => body.destroy());
+      done(null, body);
     },
     handler: route.shed
       ? (request, reply) => serveInTurn(route, request, reply)

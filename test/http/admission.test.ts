@@ -144,3 +144,19 @@ rules:
   expect(codeOf(answer)).toBe("overloaded");
   expect(await service.decide(post)).toMatchObject({ outcome: "allow", degraded: ["slow"] });
 });
+
+test("a body that is never read is not held", async () => {
+  const service = await startService({ policy: POLICY });
+  const reply = await service.post("/decide", "x".repeat(200_000), {
+    headers: { "content-type": "text/plain" },
+  });
+  expect(reply.status).toBe(415);
+  await expect.poll(async () => (await service.get("/metrics")).text).toMatch(/^failshut_held_bytes 0$/m);
+});
+
+test("a team that has reached --max-in-flight shuts out no other", async () => {
+  const admission = new Admission(1);
+  const [loud, quiet] = [new Share(), new Share()];
+  const admitted = [loud, loud, quiet].map((share) => admission.admit(share, 100, 60_000, () => {}));
+  expect(await Promise.all(admitted)).toEqual([true, false, true]);
+});

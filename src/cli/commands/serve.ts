@@ -46,7 +46,7 @@ function optionGroups(): Record<string, Option[]> {
       setting("--public-url <url>", "where others reach the service, for links").argParser(httpUrl),
       setting(
         "--max-in-flight <number>",
-        "a ceiling on calls at once, besides those on waiting and bytes",
+        "a ceiling on each team's calls at once, besides those on waiting and bytes",
       ).argParser(wholeNumber(1, 1_000_000)),
       setting("--drain-delay <duration>", "how long to keep serving, unready, after a stop signal")
         .argParser(duration)
