@@ -105,7 +105,10 @@ export class Receipts {
       if (held === undefined) return overtake(id, status, retention);
       const { decision, report, run: opened } = held.value;
       const answer = { changed: false, decision, run: opened?.id };
-      if (report === status || (only !== undefined && only !== decision)) return { answer };
+      // The caller's `not_started` gave nothing back for a permit. The service's own shows that it was never sent.
+      const isUnsentPermit = only !== undefined && held.value.permitted === true;
+      if ((report === status && !isUnsentPermit) || (only !== undefined && only !== decision))
+        return { answer };
 
       const { moment, recordAt } = await this.readTaken(held.value, status, deadline);
       const found = opened && RUN.open(recordAt(RUN.key(opened.id)));
@@ -126,7 +129,11 @@ export class Receipts {
       // A permit that was sent can be used whatever its caller reports, so one approval could yield any number.
       const givesBack = status === "not_started" && (only !== undefined || held.value.permitted !== true);
       const operations = [
-        RECEIPT.put(id, { ...held.value, report: status }, { previous: held, keepMs }),
+        RECEIPT.put(
+          id,
+          { ...held.value, report: status, permitted: givesBack ? undefined : held.value.permitted },
+          { previous: held, keepMs },
+        ),
         ...(run && resolved === undefined ? reportToRun(run, status, recordAt, moment.now, retention) : []),
         ...(givesBack ? giveBack(held, recordAt, moment, retention) : []),
       ];

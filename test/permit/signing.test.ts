@@ -122,6 +122,18 @@ describe("an allow that is overtaken leaves no permit", () => {
     expect([codeOf(decision), decision.permit]).toEqual(["denied_by_rule", undefined]);
   });
 
+  test("after its caller has reported `not_started`, and the approval is still there, once", async () => {
+    const { sink, decide, vote, post } = await startWatched();
+    const large = (requestId: string) => decide(payment({ amount: 500 }, { requestId }));
+    await vote("approve", (await large("asked")).approval.id);
+    vi.spyOn(sink, "write").mockImplementationOnce(async () => {
+      await post("/runs/report", { requestId: "given-up", status: "not_started" });
+      throw new Error("The disk is full.");
+    });
+    const codes = [await large("given-up"), await large("again"), await large("once-more")].map(codeOf);
+    expect(codes).toEqual(["audit_unavailable", "approved", "approval_required"]);
+  });
+
   test("by a trail that fails, and the approval is still there", async () => {
     const { sink, decide, vote } = await startWatched();
     const large = payment({ amount: 500 });
