@@ -39,14 +39,17 @@ export function withoutWriteOnly(
   function copy(value: Json, shown: Json | undefined): Json {
     if (shown === MASK) {
       secrets.push(value);
-      return typeof value === "string" ? MASK : VALUE_MASK;
+      return maskFor(value);
     }
     if (Array.isArray(value)) return value.map((item, index) => copy(item, (shown as Json[])[index]));
     return isJsonObject(value)
       ? mapMembers(value, (member, key) => copy(member, (shown as JsonObject)[key]))
       : value;
   }
-  return schema.hasWriteOnly ? copy(sent, schema.mask(checked ?? sent)) : sent;
+  if (!schema.hasWriteOnly) return sent;
+  if (checked) return copy(sent, schema.mask(checked));
+  // Arguments that break the schema can hold a secret where the schema does not look for it.
+  return mapMembers(sent, (member) => copy(member, MASK));
 }
 
 /** Finds the secrets in records' text. Most of that text repeats, so it remembers what it has found clean. */
@@ -117,10 +120,13 @@ export function maskRecord(
 
   function mask(value: Json): Json {
     if (typeof value === "string") return value !== VALUE_MASK && holdsSecret(value) ? MASK : value;
+    if (typeof value === "number") return echoes.includes(String(value)) ? VALUE_MASK : value;
     if (Array.isArray(value)) return value.map(mask);
     if (!isJsonObject(value)) return value;
     if (Object.keys(value).some(isSecretKey)) return VALUE_MASK;
-    return mapMembers(value, (member, key) => (isUnderSecretKey(key, member) ? MASK : mask(member)));
+    return mapMembers(value, (member, key) =>
+      isUnderSecretKey(key, member) ? maskFor(member) : mask(member),
+    );
   }
 
   record.request = mask(record.request);
@@ -130,9 +136,9 @@ export function maskRecord(
   return foreignParts(record).some(holdsMask);
 }
 
-/** Every string in a value, but for its keys. */
+/** Every string and number in a value, as text, but for its keys. */
 export function stringsIn(value: Json): string[] {
-  if (typeof value === "string") return [value];
+  if (typeof value === "string" || typeof value === "number") return [String(value)];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
@@ -144,14 +150,19 @@ function foreignParts({ request, user, lookups }: RequestRecord): Json[] {
   return parts;
 }
 
-function isUnderSecretKey(key: string, member: Json): member is string {
-  return typeof member === "string" && member !== "" && member !== VALUE_MASK && SECRET_KEY.test(key);
+function isUnderSecretKey(key: string, member: Json): boolean {
+  const isEmpty = member === "" || member === null || member === VALUE_MASK || typeof member === "boolean";
+  return !isEmpty && SECRET_KEY.test(key);
+}
+
+function maskFor(secret: Json): Json {
+  return typeof secret === "string" ? MASK : VALUE_MASK;
 }
 
 function underSecretKeys(value: Json): string[] {
   if (typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([key, member]) =>
-    isUnderSecretKey(key, member) ? [member] : underSecretKeys(member),
+    isUnderSecretKey(key, member) ? stringsIn(member) : underSecretKeys(member),
   );
 }
 

@@ -58,6 +58,13 @@ rules:
     ask("open", { phrase: "open-sesame", pin: 987_654_321, why: "I said open-sesame" }, { userToken }),
     ask("open", { phrase: "open-sesame", pin: "invalid-pin" }),
     ask(KEY, { text: KEY }),
+    ask("note", {
+      headers: { authorization: ["listed-secret"] },
+      password: 48_151_623,
+      secret: { value: "boxed-secret" },
+    }),
+    ask("open", { phrase: "open-sesame", pn: "misspelt-secret" }),
+    ask("open", { phrase: "open-sesame", pin: 987_654_321 }, { result: ["It is 987654321.", 987_654_321] }),
   ];
   const { folder, decisions } = await recorded(
     { policy, userIssuer: issuer.url, userAudience: "failshut" },
@@ -73,6 +80,7 @@ rules:
   ).toEqual(decisions.map(({ id }) => id));
   expect(text).toContain("plain-text");
   const planted = [KEY, encoded, userToken, "canary-0123456789", "named-secret", "not-even-a-jwt"];
+  planted.push("listed-secret", "48151623", "boxed-secret", "misspelt-secret");
   planted.push(hex, "u:p@h", "open-sesame", "987654321", "invalid-pin", "lookup-write-only");
   expect(planted.filter((secret) => text.includes(secret))).toEqual([]);
   expect(statSync(join(folder, readdirSync(folder)[0]!)).mode & 0o777).toBe(0o600);
