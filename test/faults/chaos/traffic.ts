@@ -39,7 +39,8 @@ function jobAt(index: number, action: string, dice: Dice): Job {
     case "pay":
       return { ...job, runKey: `invoice-${among(8, 6)}` };
     case "spend":
-      return { ...job, target: `account-${among(160, 3)}`, amount: 1 + dice.below(3) };
+      // The first account is spent out even in a run where most calls fail.
+      return { ...job, target: `account-${dice.below(4) && among(160, 3)}`, amount: 1 + dice.below(3) };
     case "note":
       return { ...job, session: `chat-${among(40, 3)}` };
     case "deploy":
