@@ -62,7 +62,7 @@ describe.skipIf(!hasRedis || !hasProgram("curl") || !hasProgram("openssl"))("a r
         await reader.type("cp -r node_modules/failshut/policies/starter policies");
         if (!/^failshut serve /m.test(all)) await reader.serve("failshut serve --policies policies");
       }
-      for (const block of blocks) await reader.follow(block);
+      for (const block of blocks) await expect(reader.follow(block)).resolves.toBeUndefined();
     },
     120_000,
   );

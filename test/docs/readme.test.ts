@@ -25,7 +25,7 @@ async function npmStart(port: number, ...flags: string[]) {
 }
 
 /** Types `script` into a shell, and expects what its comments show, in order. */
-async function typeIn(script: string, { url, token }: { url: string; token: string }, id = "") {
+async function expectOutputOf(script: string, { url, token }: { url: string; token: string }, id = "") {
   const typed = `set -e\n${defineRefund}\n${script}`
     .replaceAll("http://127.0.0.1:7480", url)
     .replaceAll("npx failshut", `"${process.execPath}" "${MAIN}"`)
@@ -41,9 +41,9 @@ const pendingIdIn = (output: string) => /"approval":\{"id":"([^"]+)"/.exec(outpu
 describe.skipIf(!hasCurl)("the README's examples", () => {
   test("give what they show, and so does the `curl` that the start prints", async () => {
     const service = await npmStart(0);
-    await typeIn(`${/curl .*/.exec(service.output.stdout)![0]} # "outcome":"allow"`, service);
-    const id = pendingIdIn(await typeIn(asking! + unsure!, service));
-    await typeIn(approving!, service, id);
+    await expectOutputOf(`${/curl .*/.exec(service.output.stdout)![0]} # "outcome":"allow"`, service);
+    const id = pendingIdIn(await expectOutputOf(asking! + unsure!, service));
+    await expectOutputOf(approving!, service, id);
   });
 
   test.skipIf(!hasRedis)("do so with Redis, across a restart between approval and execution", async () => {
@@ -53,10 +53,10 @@ describe.skipIf(!hasCurl)("the README's examples", () => {
     const split = approving!.indexOf("refund 250");
 
     const before = await npmStart(port, "--redis", redis.url);
-    const id = pendingIdIn(await typeIn(asking! + unsure!, before));
-    await typeIn(approving!.slice(0, split), before, id);
+    const id = pendingIdIn(await expectOutputOf(asking! + unsure!, before));
+    await expectOutputOf(approving!.slice(0, split), before, id);
     await before.stop();
-    await typeIn(approving!.slice(split), await npmStart(port, "--redis", redis.url));
+    await expectOutputOf(approving!.slice(split), await npmStart(port, "--redis", redis.url));
   });
 });
 
