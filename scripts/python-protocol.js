@@ -20,7 +20,7 @@ const CONSTANTS = [
 /** The protocol's constants and reasons, for the Python client. Their JSON is also Python. */
 export function pythonProtocol() {
   const values = {
-    ...Object.fromEntries(CONSTANTS.map((name) => [name, constants[name]])),
+    ...Object.fromEntries(CONSTANTS.map((name) => [name, Reflect.get(constants, name)])),
     REQUEST_MAX_BYTES: REQUEST_LIMITS.maxBytes,
     REQUEST_MAX_DEPTH: REQUEST_LIMITS.maxDepth,
     REPLY_MAX_BYTES: REPLY_LIMITS.maxBytes,

@@ -7,15 +7,19 @@ import { openReader } from "./reader.js";
 
 type ByPage = Record<string, Record<string, string>>;
 
-/** Blocks that another test runs, by their page and how they start. The empty start stands for all the others. */
+const PROXIES = "test/proxies/real-proxies.test.ts";
+const NEEDS_DOCKER = "It needs a Docker engine. test/deploy checks the files that it uses.";
+const NEEDS_CLUSTER = "It needs a Kubernetes cluster. test/deploy builds the manifests.";
+
+/** Blocks that another test runs, by their page and how they start. The empty start stands for a whole page. */
 const RUN_ELSEWHERE: ByPage = {
   "README.md": { "": "test/docs/readme.test.ts" },
   "docs/adopting.md": { "": "test/docs/adopting.test.ts" },
   "docs/architecture.md": { "export async function decide": "test/docs/manual.test.ts" },
   "docs/getting-started.md": { "npm install git+": "test/package/check.sh" },
   "docs/proofs.md": { "npm install z3-solver": "test/package/check.sh" },
-  "docs/proxies.md": { "": "test/proxies/real-proxies.test.ts" },
-  "docs/python.md": { "": "clients/python/tests/test_installed.py" },
+  "docs/proxies.md": { "failshut: 1": PROXIES, "server {": PROXIES, "http:": PROXIES },
+  "docs/python.md": { "from ": "clients/python/tests/test_installed.py" },
   "docs/redis.md": { "ACL SETUSER": "test/state/store/redis/setup.test.ts" },
 };
 
@@ -23,7 +27,13 @@ const RUN_ELSEWHERE: ByPage = {
 const NOT_RUN: ByPage = {
   "README.md": { "npm start": "It runs these tests. readme.test.ts starts what `npm start` does." },
   "docs/concepts.md": { flowchart: "It is a picture." },
-  "docs/deployment.md": { "": "They need a Docker engine or a cluster. test/deploy checks the files." },
+  "docs/deployment.md": {
+    "docker build": NEEDS_DOCKER,
+    "cd deploy/compose": NEEDS_DOCKER,
+    "mkdir -m 700 secrets": NEEDS_DOCKER,
+    "failshut credential create app": NEEDS_CLUSTER,
+    "openssl genpkey": NEEDS_CLUSTER,
+  },
   "docs/chaos.md": { "npm run chaos": "It takes many minutes. test/faults has a short run." },
   "docs/performance.md": { "npm run bench": "It takes many minutes, on an idle machine." },
 };
