@@ -48,6 +48,20 @@ check_hook() (
   [ ! -e "$home/.claude/settings.json" ]
 )
 
+check_lock() {
+  local mcp_server=(node "$checkout/test/adapters/mcp/scripted-server.js" calls stdio both)
+  node_modules/.bin/failshut pin --lock mcp.lock -- "${mcp_server[@]}" >/dev/null
+  grep -q echo mcp.lock
+  node_modules/.bin/failshut pin --check --lock mcp.lock -- "${mcp_server[@]}"
+}
+
+# Last, so that everything else is seen to work without the optional solver.
+check_proofs() {
+  grep -q "npm install z3-solver" <(node_modules/.bin/failshut prove "$packs/starter" 2>&1)
+  npm install --silent --no-audit --no-fund "z3-solver@$(node -p 'require("failshut/package.json").peerDependencies["z3-solver"]')"
+  prints "proved" prove "$packs/starter"
+}
+
 use() {
   cd "$(mktemp -d -p "$work")"
   echo '{"type": "module"}' >package.json
@@ -59,6 +73,8 @@ use() {
   npx failshut test policies
   check_service
   check_hook
+  check_lock
+  check_proofs
   echo "Works on Node $(node --version): $1"
 }
 
