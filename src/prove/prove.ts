@@ -11,6 +11,7 @@ import { Scope } from "./encode/scope.js";
 import { isTrue } from "./encode/symbolic.js";
 import { type Means, type Question, search } from "./search.js";
 import { and, any, FALSE, not, or, type Term, TRUE } from "./terms.js";
+import { unchangedBetween } from "./unchanged.js";
 
 /** A request that breaks a claim, with what the real engine has made of it. */
 export interface Counterexample extends Confirmed {
@@ -95,7 +96,11 @@ const HOW_FAR: Record<Outcome, number> = { deny: 0, indeterminate: 0, pending_ap
 
 /** Proves that no request, and no result, gets further under `next` than the rules of `old` let it. */
 export function proveNoFurther(next: Provable, old: Provable, options: ProofOptions): Promise<Proof> {
-  const questions = targetsOf([next, old]).flatMap((target) =>
+  const isUnchanged = unchangedBetween(next, old);
+  const targets = targetsOf([next, old]).filter(
+    (target) => typeof target !== "string" || !isUnchanged(target),
+  );
+  const questions = targets.flatMap((target) =>
     (["request", "result"] as const).map((phase): Question<Confirmed> => ({
       action: nameOf(target),
       encode(problem, request) {

@@ -75,7 +75,8 @@ export class Solver {
   }
 
   async #start(): Promise<{ instance: Instance; context: Z3_context }> {
-    const instance = await this.library.init();
+    // It complains if a thread is ended while it tidies up. Real errors come back through its interface.
+    const instance = await this.library.init({ printErr: () => undefined });
     return { instance, context: instance.Z3.mk_context_rc(instance.Z3.mk_config()) };
   }
 }

@@ -22,7 +22,7 @@ const onOneAction = JSON.stringify({
 });
 
 const CHANGES = [
-  ["200 actions, one narrowed", spread, spread.replace("> 1199", "> 1100"), "proved"],
+  ["200 actions, all narrowed", spread, spread.replaceAll("amount > ", "amount >= "), "proved"],
   ["200 actions, one widened", spread, spread.replace("> 1199", ">= 1200"), "refuted"],
   ["one action, narrowed", onOneAction, onOneAction.replace("<= 1597", "< 1597"), "proved"],
   ["one action, widened", onOneAction, onOneAction.replace("<= 1597", "<= 1598"), "refuted"],

@@ -201,6 +201,13 @@ describe("a comparison", () => {
     expect(await against(wide, narrow)).toMatchObject({ status: "proved" });
   });
 
+  test("needs no solver for an action that is unchanged", async () => {
+    const { provable } = await loadProvable({ files: fileOf(allowing("args.n > 1")) });
+    expect(await proveNoFurther(provable!, provable!, { ...options, timeoutMs: 0 })).toMatchObject({
+      status: "proved",
+    });
+  });
+
   test("finds a new alternative in a pattern", async () => {
     const proof = await against(
       allowing('args.s.matches("^(get|list)_[a-z]+$")'),
