@@ -152,6 +152,8 @@ export interface IntentEvent {
   readonly by: string | undefined;
   /** What is to be changed, under the field that the later line has for it. */
   readonly approval?: string | undefined;
+  readonly grant?: string | undefined;
+  readonly uses?: number | undefined;
   readonly run?: string | undefined;
   readonly version?: string | undefined;
   readonly name?: string | undefined;

@@ -56,7 +56,8 @@ function intentOf(change: Change): IntentEvent {
   const intent = { event: "intent", id: change.id, operation, by: change.by } as const;
   switch (change.event) {
     case "vote":
-      return { ...intent, approval: change.approval };
+      // With its grant, since the commit can take effect though its answer, and so the vote's own line, is lost.
+      return { ...intent, approval: change.approval, grant: change.grant, uses: change.uses };
     case "run":
       return { ...intent, run: change.run };
     case "policy":

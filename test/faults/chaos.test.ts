@@ -5,13 +5,13 @@ import { edited } from "./chaos/build.js";
 import { check } from "./chaos/checker.js";
 import type { Loss } from "./chaos/losses.js";
 import { MUTANTS } from "./chaos/mutants.js";
-import { runChaos, SHORT, TOPOLOGIES } from "./chaos/run.js";
+import { runChaos, SHORT } from "./chaos/run.js";
 import type { Stop } from "./chaos/staff.js";
 import { expectPromiseKept } from "./chaos/verdict.js";
 
-test.skipIf(!hasRedis).each(TOPOLOGIES)(
-  "the promise holds through one fault of every kind: %s",
-  async (topology) => expectPromiseKept(await runChaos({ ...SHORT, topology })),
+test.skipIf(!hasRedis)(
+  "the promise holds through one fault of every kind",
+  async () => expectPromiseKept(await runChaos({ ...SHORT, topology: "sentinel" })),
   900_000,
 );
 

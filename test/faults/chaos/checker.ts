@@ -140,7 +140,8 @@ function* checkStops(
 
 /** No loss excuses these. */
 function* checkGrants(executions: Execution[], decisions: Map<string, any>, trail: any[]): Iterable<Finding> {
-  const votes = indexBy(trail, "grant", ({ event, grant }) => event === "vote" && grant);
+  // A vote whose commit was never answered has only its intent on the trail.
+  const votes = indexBy(trail, "grant", ({ event, grant }) => ["vote", "intent"].includes(event) && grant);
   const proposals = indexBy(trail, "approval", ({ outcome }) => outcome === "pending_approval");
   const used = new Map<string, number>();
   for (const execution of executions) {
