@@ -12,6 +12,8 @@ export async function runProgram(register: (program: Command) => void | Promise<
     .description("Decide whether an agent's tool call or a service's operation may run.")
     .version(version)
     .showHelpAfterError("Add --help to see how this command is used.")
+    // Help is often piped to a reader that stops early.
+    .configureOutput({ writeOut: (text) => void process.stdout.once("error", () => {}).write(text) })
     .enablePositionalOptions()
     .exitOverride();
   try {

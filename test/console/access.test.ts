@@ -28,7 +28,10 @@ test("no credential from a file is said to hold every role", async () => {
 
 describe.runIf(hasChromium)("signing in", { timeout: 60_000 }, () => {
   const open = withChromium();
-  const stored = (page) => page.evaluate("[sessionStorage.length, localStorage.length]");
+  const stored = (page) =>
+    page.evaluate(
+      "[sessionStorage, localStorage].map((kept) => Object.values(kept).filter((text) => text.includes('test-token')).length)",
+    );
 
   test("a wrong token is not kept, and a right one only as long as was asked", async () => {
     const service = await startShop();

@@ -1,5 +1,5 @@
 // The process that decides for a local install. The hook starts it in the folder of sockets.
-import { existsSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -68,11 +68,15 @@ function serve(socket: Socket): void {
 
 function stop(): void {
   server.close();
+  rmSync(socketFile, { force: true });
   stopping ??= turn.then(() => loaded?.engine.close()).then(() => process.exit(0));
 }
 
-const server = createServer(serve).listen({ path: name });
+// A hook removes a socket that refuses it, so this one gets its name only once it listens.
+const server = createServer(serve).listen({ path: `starting-${process.pid}` }, () =>
+  renameSync(`starting-${process.pid}`, name),
+);
 const idle = setTimeout(stop, IDLE_MS);
 // Without its socket, nothing can ask or stop it.
-setInterval(() => existsSync(socketFile) || stop(), SECOND);
+server.once("listening", () => setInterval(() => existsSync(socketFile) || stop(), SECOND));
 process.on("SIGTERM", stop);
