@@ -40,6 +40,7 @@ export class FolderSink implements Sink {
     if (file.size >= this.#options.maxFileBytes) file = await this.#rotate(file);
     const lines = file.size === 0 ? [formatHousekeeping(await this.#heading()), ...bodies] : bodies;
     const { bytes, head } = extendChain(this.#head, lines, this.#options.hasher);
+    // A synchronous write is 3 to 5% faster, but a stalled disk would then stop every deadline.
     await file.append(bytes);
     this.#head = head;
   }

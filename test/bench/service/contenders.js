@@ -22,6 +22,7 @@ export async function startFailshut({
   flags = [],
   files = {},
   env,
+  core,
 } = {}) {
   const { port, origin } = await address();
   const credentials = [
@@ -45,6 +46,7 @@ export async function startFailshut({
   const server = await launch([process.execPath, near("../../../dist/cli/main.js"), ...serve], {
     cwd: folder,
     env,
+    core,
     isReady: answers(`${origin}/readyz`),
   });
   const requests = workload.requestMix(actions).map(workload.failshutRequest);

@@ -3,6 +3,7 @@ import { post, startFailshut, startRedis } from "./contenders.js";
 import { figure, judge, median, report, withSpread } from "./figures.js";
 import { headOf, isDecided, isTimely, openFlood, socketTo } from "./flood.js";
 import { saturate } from "./load.js";
+import { LOAD_CORE, SERVER_CORE } from "./processes.js";
 
 export const COSTLY_POLICY = `
 failshut: 1
@@ -115,7 +116,9 @@ export async function oneSession({ rounds }) {
 actions: {step: {consequence: none}}
 rules: [{id: few, effect: allow, actions: [step], when: session.counts.step < 1000}]`;
   const flags = ["--redis", redis.url];
-  const replicas = [await startFailshut({ policy, flags }), await startFailshut({ policy, flags })];
+  const replicas = await Promise.all(
+    [SERVER_CORE, LOAD_CORE].map((core) => startFailshut({ policy, flags, core })),
+  );
   const results = [];
   for (let round = 0; round <= rounds; round++) {
     const requests = [{ subject: { id: "agent" }, action: "step", session: `round-${round}` }];
