@@ -9,10 +9,13 @@ const ALL = readdirSync("test", { recursive: true })
 
 /** `npm run test:quick`: from a policy's text to the action that runs, with no browser and no command. */
 const QUICK =
-  /^test\/(protocol|cel|policy|rules|checks|state|identity|audit|catalog|decide|recording|engine|operations|http|authoring|client)\//;
+  /^test\/(protocol|cel|policy|rules|checks|state|identity|audit|catalog|decide|engine|operations|http|authoring|client)\//;
 /** These wait for real outages, make load, or run other programs. */
-const NOT_QUICK =
-  /\/(failover|outages|restarts|faults|publishing|saved-files|admission|retention|large-records|openapi|shell-against-bash)\.test\.ts$/;
+const NOT_QUICK = [
+  /\/(failover|outages|restarts|faults|failures\/table|reload|connections|redis\/(teams|setup))\.test\.ts$/,
+  /\/(publishing|operations\/stopping|saved-files|admission|retention|large-records|openapi)\.test\.ts$/,
+  /-against-bash\.test\.ts$/,
+];
 
 /** Started first, so that the run does not end with one long file and idle cores. */
 const LONGEST = /\/test\/(faults|console|examples)\//;
@@ -27,7 +30,10 @@ class LongestFirst extends BaseSequencer {
 const mocksModule = (file) => readFileSync(file, "utf8").includes("vi.mock(");
 
 export default defineConfig(({ mode }) => {
-  const files = mode === "quick" ? ALL.filter((file) => QUICK.test(file) && !NOT_QUICK.test(file)) : ALL;
+  const files =
+    mode === "quick"
+      ? ALL.filter((file) => QUICK.test(file) && !NOT_QUICK.some((slow) => slow.test(file)))
+      : ALL;
   const project = (name, include, isolate) => ({ extends: true, test: { name, include, isolate } });
   return {
     test: {
