@@ -2490,6 +2490,11 @@ components:
                   endsAt:
                     description: RFC 3339
                     type: string
+            unconfirmed:
+              description: Replicas that may enforce another version, in which the emergency may stop nothing.
+              type: array
+              items:
+                type: string
     ExplainRequest:
       additionalProperties: false
       type: object

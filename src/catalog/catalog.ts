@@ -57,7 +57,7 @@ export class Catalog {
     Use,
     { readonly name: string; readonly result: Policy | BundleError }
   >();
-  private outcome: Pick<Enforced, "tried" | "problem"> = {};
+  private outcome: Pick<Enforced, "tried" | "followed" | "problem"> = {};
   private following: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
   private noticed = false;
@@ -97,6 +97,8 @@ export class Catalog {
       throw error;
     }
     await catalog.poll();
+    // The others know of this replica only now, so a stop that was started meanwhile did not wait for it.
+    if (catalog.source === "store") await catalog.follow(false);
     catalog.isOpen = true;
     return catalog;
   }
@@ -190,18 +192,19 @@ export class Catalog {
       this.followFloor(thorough),
       this.bundles.look(thorough),
     ]);
-    const tried = wanted.status === "fulfilled" ? wanted.value.active?.name : undefined;
+    const { active, revision } = wanted.status === "fulfilled" ? wanted.value : {};
+    const seen = { tried: active?.name, followed: revision };
     if (floor.status === "rejected")
-      return { tried, problem: `The floor does not load. ${messageOf(floor.reason)}` };
+      return { ...seen, problem: `The floor does not load. ${messageOf(floor.reason)}` };
     try {
       if (wanted.status === "rejected") throw wanted.reason;
       await this.followBundles(wanted.value);
-      return { tried };
+      return seen;
     } catch (error) {
       // If the floor does not go with this bundle either, the error at hand says why.
       if (this.enforced && this.enforced.floor !== this.floor)
         await this.enforce("lastGood", this.enforced.bundle).catch(() => {});
-      return { tried, problem: messageOf(error) };
+      return { ...seen, problem: messageOf(error) };
     }
   }
 

@@ -20,7 +20,7 @@ const TIMEOUT_MS = SECOND;
 const MAX_PROBLEM_LENGTH = 1000;
 
 /** How things stand on this replica. */
-export interface Enforced extends Pick<ReplicaRecord, "source" | "tried" | "problem"> {
+export interface Enforced extends Pick<ReplicaRecord, "source" | "tried" | "followed" | "problem"> {
   readonly policy: Policy | undefined;
   readonly floor: PolicyFile[] | undefined;
 }
@@ -71,11 +71,19 @@ export class Reporter {
 
   /** Each replica, this one first, judged against the `active` published version. */
   async list(active: string | undefined, deadline: number): Promise<Replica[]> {
-    const others = (await this.replicas.list(deadline))
-      .filter(({ record }) => record.id !== this.id)
-      .sort((a, b) => (a.record.id < b.record.id ? -1 : 1));
-    const self = { record: this.recordOf(this.enforced()), seenAt: Date.now(), silentMs: 0 };
-    return [self, ...others].map((seen) => viewOf(seen, active));
+    return (await this.seen(deadline)).map((seen) => viewOf(seen, active));
+  }
+
+  /** The replicas that are not known to enforce the active version or, where none is published, the same one as this. */
+  async unconfirmed(deadline: number): Promise<Replica[]> {
+    const { source, policy } = this.enforced();
+    const release = source === "store" ? await this.versions.release(deadline) : undefined;
+    const wanted = release?.active ?? policy?.bundleVersion;
+    const hasFollowed = (record: ReplicaRecord): boolean =>
+      release === undefined || record.source === "files" || record.followed === release.revision;
+    return (await this.seen(deadline))
+      .filter(({ record }) => record.version !== wanted || !hasFollowed(record))
+      .map((seen) => viewOf(seen, release?.active));
   }
 
   async close(): Promise<void> {
@@ -84,7 +92,14 @@ export class Reporter {
     await this.replicas.delete(this.id, performance.now() + TIMEOUT_MS).catch(() => {});
   }
 
-  private recordOf({ source, policy, tried, problem }: Enforced): ReplicaRecord {
+  private async seen(deadline: number): Promise<SeenReplica[]> {
+    const others = (await this.replicas.list(deadline))
+      .filter(({ record }) => record.id !== this.id)
+      .sort((a, b) => (a.record.id < b.record.id ? -1 : 1));
+    return [{ record: this.recordOf(this.enforced()), seenAt: Date.now(), silentMs: 0 }, ...others];
+  }
+
+  private recordOf({ source, policy, tried, followed, problem }: Enforced): ReplicaRecord {
     return {
       id: this.id,
       source,
@@ -92,6 +107,7 @@ export class Reporter {
       policyVersion: policy?.version,
       problem: problem?.slice(0, MAX_PROBLEM_LENGTH).toWellFormed(),
       tried,
+      followed,
     };
   }
 

@@ -23,6 +23,8 @@ export interface Bundle {
 export interface Wanted {
   readonly active?: Bundle | undefined;
   readonly shadow?: Bundle | undefined;
+  /** Of the release that names them, if they are published. */
+  readonly revision?: string | undefined;
 }
 
 /** Where bundles come from. */
@@ -135,8 +137,8 @@ export function storeSource(versions: VersionRecords): BundleSource {
     kind: "store",
     async look() {
       try {
-        const { active = wanted.active?.name, shadow } = await versions.release(deadline());
-        wanted = { active: await bundleOf(active), shadow: await bundleOf(shadow) };
+        const { active = wanted.active?.name, shadow, revision } = await versions.release(deadline());
+        wanted = { active: await bundleOf(active), shadow: await bundleOf(shadow), revision };
       } catch (error) {
         if (!(error instanceof StoreError)) throw error;
       }

@@ -1,5 +1,5 @@
 import type { DecisionEvent } from "../audit/events.js";
-import type { Policy } from "../policy/index.js";
+import { actionIn, type Policy } from "../policy/index.js";
 import { within } from "../protocol/deadline.js";
 import type { Decision } from "../protocol/decision.js";
 import { MISSING, notedRules, phaseOf, type ValidRequest } from "../rules/index.js";
@@ -37,6 +37,7 @@ export function withoutRequest(id: string, policy: Policy | undefined, stop: Sto
 const GRACE_MS = 20;
 
 const DEPENDENCIES = new Set(["store_unavailable", "check_unavailable", "audit_unavailable"]);
+const NO_NAMES: readonly string[] = [];
 const LATE = failed("request", "late");
 const CHANGED = failed("commit", "late", { cause: "an emergency started or ended after the commit" });
 
@@ -52,7 +53,9 @@ export async function writeTrail(parts: Parts, call: Call, decided: readonly Dra
 
   let final: Draft[];
   if (writing === "written") {
-    final = drafts.some(mayBeOvertaken) ? await recheckEmergencies(parts, call, drafts) : [...drafts];
+    final = drafts.some((draft) => mayBeOvertaken(parts, draft))
+      ? await recheckEmergencies(parts, call, drafts)
+      : [...drafts];
     if (isOver(call)) final = final.map((draft) => takeBack(draft, LATE));
   } else {
     final = drafts.map((draft) => blameLoad(call, takeBack(draft, failed("trail", writing))));
@@ -103,16 +106,34 @@ function restsOnEmergencies({ answer, gathered }: Draft): boolean {
   return answer.kind === "allow" && gathered?.facts.emergencies !== "unread";
 }
 
-function mayBeOvertaken(draft: Draft): boolean {
-  return draft.answer.kind === "allow" && restsOnEmergencies(draft) && isStale(draft.answer.confirmedAt);
+function mayBeOvertaken(parts: Parts, draft: Draft): boolean {
+  if (draft.answer.kind !== "allow") return false;
+  return (
+    (restsOnEmergencies(draft) && isStale(draft.answer.confirmedAt)) || addedSince(parts, draft).length > 0
+  );
+}
+
+/** The emergencies that a version activated since this decision began reads for it, and its own version does not. */
+function addedSince({ catalog, clock }: Parts, { policy, request }: Draft): readonly string[] {
+  const { active } = catalog.policies;
+  if (active === policy || active === undefined || request.kind !== "valid") return NO_NAMES;
+  const action = actionIn(active, request.sent.action, clock);
+  const own = phaseOf(request).emergencies;
+  return action
+    ? phaseOf({ ...request, action }).emergencies.filter((name) => !own.includes(name))
+    : NO_NAMES;
 }
 
 /** An allow that waited, for its line or for the rest of its batch, stands only if its emergencies are as they were. */
-async function recheckEmergencies({ store }: Parts, call: Call, drafts: readonly Draft[]): Promise<Draft[]> {
-  const names = drafts.flatMap(({ request }) =>
-    request.kind === "valid" ? phaseOf(request).emergencies : [],
+async function recheckEmergencies(parts: Parts, call: Call, drafts: readonly Draft[]): Promise<Draft[]> {
+  const names = new Set(
+    drafts.flatMap((draft) =>
+      draft.request.kind === "valid"
+        ? [...phaseOf(draft.request).emergencies, ...addedSince(parts, draft)]
+        : [],
+    ),
   );
-  const { facts, failures } = await readEmergencies(store, [...new Set(names)], cutoffOf(call));
+  const { facts, failures } = await readEmergencies(parts.store, [...names], cutoffOf(call));
   const spoiltSessions = new Set<string | undefined>();
 
   function stopFor(draft: Draft): Stop | undefined {
@@ -121,9 +142,12 @@ async function recheckEmergencies({ store }: Parts, call: Call, drafts: readonly
     // It may rest on the label of an allow before it that has just been taken back.
     if (spoiltSessions.has(request.sent.session) && typeof gathered.facts.session !== "string")
       return CHANGED;
-    if (!restsOnEmergencies(draft)) return undefined;
+    const added = addedSince(parts, draft);
+    if (!restsOnEmergencies(draft) && added.length === 0) return undefined;
     const inForce = facts.emergencies;
     if (inForce === undefined || inForce === "unread") return failures?.get(MISSING.store) ?? CHANGED;
+    if (added.some((name) => inForce.includes(name) || !names.has(name))) return CHANGED;
+    if (!restsOnEmergencies(draft)) return undefined;
     const emergencies = phaseOf(request).emergencies.filter((name) => inForce.includes(name));
     if (String(emergencies) === String(gathered.facts.emergencies)) return undefined;
     const again = evaluateRules(request, { ...gathered, facts: { ...gathered.facts, emergencies } });

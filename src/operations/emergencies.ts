@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Journal } from "../audit/journal.js";
 import { type Catalog, droppedEmergencies, type Emergency } from "../catalog/index.js";
 import type { Principal } from "../identity/index.js";
@@ -14,13 +15,16 @@ import type {
 import { quoted } from "../protocol/printable.js";
 import { Refusal } from "../protocol/refusal.js";
 import { timestamp } from "../protocol/timestamp.js";
-import type { ActiveEmergency, EmergencyRecords, StartRecord } from "../state/index.js";
+import type { Replica } from "../protocol/version.js";
+import { type ActiveEmergency, type EmergencyRecords, type StartRecord, StoreError } from "../state/index.js";
 import { operationDeadline, recordFirst } from "./record.js";
 
-const CATCH_UP_MS = 2000;
+/** How long a start waits for replicas to reach the active version. They look once a second. */
+const CATCH_UP_MS = 2500;
+const CATCH_UP_POLL_MS = 100;
 
 /** A fixed policy has no source. */
-type Followed = Pick<Catalog, "policies"> & Partial<Pick<Catalog, "source" | "refresh">>;
+type Followed = Pick<Catalog, "policies"> & Partial<Pick<Catalog, "source" | "refresh" | "reporter">>;
 
 /** Starts and ends the emergencies that the active bundle declares. Either can widen, so both are recorded first. */
 export class Emergencies {
@@ -42,7 +46,8 @@ export class Emergencies {
       shown.map(({ name }) => name),
       operationDeadline(),
     );
-    return { emergencies: shown.map((emergency, index) => stateOf(emergency, records[index])) };
+    const unconfirmed = records.some(Boolean) ? await this.unconfirmed() : [];
+    return { emergencies: shown.map((emergency, index) => stateOf(emergency, records[index], unconfirmed)) };
   }
 
   async start(name: string, person: Principal, order: EmergencyStart): Promise<EmergencyState> {
@@ -71,9 +76,8 @@ export class Emergencies {
         }),
       ),
     );
+    const unconfirmed = await this.catchUp();
     // Another replica may have activated a version a moment before, when there was nothing in force to drop.
-    if (this.catalog.source === "store" && this.catalog.refresh)
-      await within(this.catalog.refresh(), performance.now() + CATCH_UP_MS);
     const latest = this.catalog.policies.active;
     if (policy && latest && latest !== policy && droppedEmergencies(policy, latest).includes(name)) {
       throw new Refusal(
@@ -81,7 +85,7 @@ export class Emergencies {
         `The policy has just changed, and has dropped the emergency ${quoted(name)}.`,
       );
     }
-    return stateOf(emergency, started);
+    return stateOf(emergency, started, unconfirmed);
   }
 
   async end(
@@ -102,7 +106,32 @@ export class Emergencies {
         await record({ event: "emergency", id: randomUUID(), change: "ended", name, by: person.id, reason });
       }),
     );
-    return stateOf(emergency, undefined);
+    return stateOf(emergency, undefined, []);
+  }
+
+  /** An emergency binds only the versions that read it, so this waits for the replicas, and gives those that are left. */
+  private async catchUp(): Promise<Replica[]> {
+    const until = performance.now() + CATCH_UP_MS;
+    try {
+      for (;;) {
+        if (this.catalog.source === "store" && this.catalog.refresh)
+          await within(this.catalog.refresh(), until);
+        const left = await this.unconfirmed();
+        const mayCatchUp = left.some(({ status }) => status !== "silent" && status !== "failed");
+        if (!mayCatchUp || performance.now() >= until) return left;
+        await sleep(CATCH_UP_POLL_MS);
+      }
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      throw new Refusal(
+        "unavailable",
+        "It was started, but the store was lost before the replicas had confirmed it. Start it again.",
+      );
+    }
+  }
+
+  private async unconfirmed(): Promise<Replica[]> {
+    return this.catalog.reporter ? this.catalog.reporter.unconfirmed(operationDeadline()) : [];
   }
 
   private declared(name: string): Emergency {
@@ -121,9 +150,14 @@ function notTheirs(): Refusal {
   return new Refusal("forbidden", "This needs one of the roles that the emergency lists.");
 }
 
-function stateOf(emergency: Emergency, record: ActiveEmergency | undefined): EmergencyState {
+function stateOf(
+  emergency: Emergency,
+  record: ActiveEmergency | undefined,
+  replicas: readonly Replica[],
+): EmergencyState {
   const { name, description, roles, actions, maxDurationMs } = emergency;
-  const active = record && { ...startOf(record), starts: record.starts.map(startOf) };
+  const unconfirmed = replicas.length > 0 ? replicas.map(({ id }) => id) : undefined;
+  const active = record && { ...startOf(record), starts: record.starts.map(startOf), unconfirmed };
   return { name, description, roles: [...roles], actions: [...actions], maxDurationMs, active };
 }
 

@@ -20,6 +20,12 @@ export const EmergencyState = Type.Object({
       {
         ...Start.properties,
         starts: Type.Optional(Type.Array(Start, { description: "Each start in force, the earliest first." })),
+        unconfirmed: Type.Optional(
+          Type.Array(Type.String(), {
+            description:
+              "Replicas that may enforce another version, in which the emergency may stop nothing.",
+          }),
+        ),
       },
       { description: "`startedAt` is that of the latest start. The rest is of the one that lasts longest." },
     ),

@@ -13,6 +13,8 @@ const ReplicaRecord = Type.Object({
   ...Type.Omit(Replica, ["status", "seenAt"]).properties,
   /** The published version that it last tried to load. */
   tried: Type.Optional(Type.String()),
+  /** The revision of the release that it last followed. One that saw an earlier release may still be about to load it. */
+  followed: Type.Optional(Type.String()),
 });
 export type ReplicaRecord = Static<typeof ReplicaRecord>;
 

@@ -47,8 +47,9 @@ export class VersionRecords {
     this.store = store;
   }
 
-  async release(deadline: number): Promise<ReleaseRecord> {
-    return releaseOf(RELEASE.open((await this.store.read([RELEASE.key(CURRENT)], deadline)).records[0]));
+  async release(deadline: number): Promise<ReleaseRecord & { revision: string | undefined }> {
+    const [stored] = (await this.store.read([RELEASE.key(CURRENT)], deadline)).records;
+    return { ...releaseOf(RELEASE.open(stored)), revision: stored?.revision };
   }
 
   /** The newest first. */

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { ReplicaRecords } from "../../src/state/index.js";
 import { failshut } from "../support/command.js";
 import { ask, codeOf } from "../support/requests.js";
 import { scratchFolder } from "../support/scratch.js";
 import { startService, tokenOf } from "../support/service.js";
+import { startWithClock } from "../support/stores.js";
 
 const policy = `
 failshut: 1
@@ -72,6 +74,21 @@ test("`emergency` starts, lists and ends one", async () => {
   expect(codeOf(await decide(ask("pay")))).toBe("denied_by_rule");
   await run("emergency", "end", "freeze");
   expect(codeOf(await decide(ask("pay")))).toBe("allowed");
+});
+
+test("`emergency start` fails if a replica may not obey, and names it", async () => {
+  const { url, store, decide } = await startWithClock({ policy });
+  await new ReplicaRecords(store).put(
+    { id: "other-1", source: "files", problem: "Broken." },
+    performance.now() + 5000,
+  );
+  const env = { FAILSHUT_URL: url, FAILSHUT_TOKEN: tokenOf("admin") };
+  expect(await failshut(["emergency", "start", "freeze", "--reason", "Fraud"], { env })).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/in force.*\n  not confirmed by other-1/),
+    stderr: expect.stringContaining("not every replica"),
+  });
+  expect(codeOf(await decide(ask("pay")))).toBe("denied_by_rule");
 });
 
 test("`policy publish` tells what a version newly lets through", async () => {

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { ReplicaRecords } from "../../src/state/index.js";
 import { codeOf } from "../support/requests.js";
+import { startWithClock } from "../support/stores.js";
 import { button, confirm, expectText, hasChromium, section, withChromium } from "./browser.js";
-import { leaveInDoubt, policy, publish, refund, startShop } from "./shop.js";
+import { credentials, leaveInDoubt, policy, publish, refund, startShop } from "./shop.js";
 
 const admin = { as: "finance-lead" };
 
@@ -61,6 +63,17 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     await button(page, "End now…").click();
     await confirm(page, "End it");
     expect(codeOf(await service.decide(refund(80)))).toBe("allowed");
+  });
+
+  test("is told of a replica that may not obey an emergency", async () => {
+    const service = await startWithClock({ policy, credentials });
+    await new ReplicaRecords(service.store).put(
+      { id: "other-1", source: "files", problem: "Broken." },
+      performance.now() + 5000,
+    );
+    await service.post("/emergencies/freeze-refunds/start", { reason: "Card fraud" }, admin);
+    const page = await open(service.url, "finance-lead", "#/emergencies");
+    await expectText(page.getByRole("listitem").getByRole("alert"), /may not obey it:\s*other-1/);
   });
 
   test("shadows a version, sees where it differs, activates it and rolls back", async () => {

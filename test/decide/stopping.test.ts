@@ -1,9 +1,11 @@
 import type { ServerResponse } from "node:http";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createClient } from "../../src/client/index.js";
 import { checkService } from "../support/check-service.js";
 import { hasRedis, startRedis, until } from "../support/redis.js";
 import { ask, codeOf } from "../support/requests.js";
+import { writeFiles } from "../support/scratch.js";
 import { type Service, startService } from "../support/service.js";
 import { onEachStore, suiteRedis } from "../support/stores.js";
 
@@ -79,6 +81,23 @@ onEachStore((start) => {
     check.pass();
     await guarded;
     expect(tool).toHaveBeenCalledOnce();
+  });
+
+  test.each([
+    ["is stopped by", "halt", 0],
+    ["is allowed beside", "glass", 1],
+  ])("a decision that began under an earlier version %s the new one's %s", async (_, name, runs) => {
+    const check = await heldCheck();
+    const service = await start({ policy: check.policy.replace(/.*id: halted.*\n/, "") });
+    const tool = vi.fn();
+    const guarded = gateTo(service).guard(POST, tool);
+    await check.asked();
+    writeFiles(join(service.folder, "policies"), { "policy.yaml": check.policy });
+    await service.server.catalog.refresh();
+    await emergency(service, "start", name);
+    check.pass();
+    await guarded;
+    expect(tool).toHaveBeenCalledTimes(runs);
   });
 
   test("an emergency that has been ended no longer lets a waiting decision through", async () => {

@@ -138,7 +138,8 @@ describe("the checker", () => {
     expect(verdict([150, 160].map(keyed), [{ ...restore, replacedAt: 100 }])).toBe("excused");
   });
 
-  const stop = { calledAt: 300, doneAt: 400, liftedAt: 800 };
+  const stop = { calledAt: 300, doneAt: 400, liftedAt: 800, unconfirmed: ["named-0a1b2c"] };
+  const switchless = { policyVersion: "switchless" };
   const sent = (at: number, order = {}, line = {}) => ran(at, { action: "send", ...order }, line);
   const lossOfStop = { forkedAt: 350, replacedAt: 500, endedAt: 500 };
 
@@ -150,7 +151,9 @@ describe("the checker", () => {
     ["an allow that was on its way", sent(400, { doneAt: 700 }), [], ""],
     ["an allow once it is being lifted", sent(800, { calledAt: 700 }), [], ""],
     ["an action that it does not cover", ran(500), [], ""],
-    ["a version without the switch", sent(500, {}, { policyVersion: "switchless" }), [], "excused"],
+    ["a named replica without the switch", sent(500, { host: "named" }, switchless), [], "excused"],
+    ["a named replica that has it", sent(500, { host: "named" }), [], "allowed after a stop"],
+    ["another replica without it", sent(500, { host: "other" }, switchless), [], "allowed after a stop"],
     ["a call after it was lost", sent(600), [lossOfStop], "excused"],
     ["a call before it was lost", sent(450), [lossOfStop], "allowed after a stop"],
     ["a loss of later writes", sent(600), [{ ...lossOfStop, forkedAt: 401 }], "allowed after a stop"],

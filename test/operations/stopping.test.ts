@@ -243,6 +243,47 @@ describe.skipIf(!hasRedis)("with several replicas", () => {
     expect((await rollback).status).toBe(200);
   });
 
+  test("a start waits for one that is still on a version without the emergency", async () => {
+    const shared = { ...namespace(), policies: "store" };
+    const [first, slow] = [await startService(shared), await startService(shared)];
+    await activate(first, WITHOUT);
+    const activating = activate(first, policy);
+    await vi.waitUntil(() => first.server.catalog.policies.active?.emergencies.size, { interval: 1 });
+    const { json } = await start(first);
+    expect([json.active.unconfirmed, await pay(slow)]).toEqual([undefined, "denied_by_rule"]);
+    await activating;
+  });
+
+  test("a start names one that cannot follow, and so does the list until it has", async () => {
+    const shared = { ...namespace(), policies: "store", floor: FLOOR };
+    const [first, held] = [await startService(shared), await startService(shared)];
+    const setFloor = async (text: string) => {
+      writeFiles(join(held.folder, "floor"), { "floor.yaml": text });
+      await held.server.catalog.refresh();
+    };
+    await activate(first, WITHOUT);
+    await setFloor("{broken");
+    await activate(first, policy);
+    const [{ id }] = (await held.get("/policies", admin)).json.replicas;
+    expect((await start(first)).json.active.unconfirmed).toEqual([id]);
+    expect([await pay(first), await pay(held)]).toEqual(["denied_by_rule", "allowed"]);
+    expect((await active(first)).unconfirmed).toEqual([id]);
+    await setFloor(FLOOR);
+    expect([(await active(first)).unconfirmed, await pay(held)]).toEqual([undefined, "denied_by_rule"]);
+  });
+
+  test("a start names one that reports the active version from before another was activated", async () => {
+    const shared = { ...namespace(), policies: "store" };
+    const [first, stalled] = [await startService(shared), await startService(shared)];
+    await activate(first, policy);
+    vi.spyOn(stalled.server.catalog.reporter, "report").mockResolvedValue();
+    const leaving = activate(first, WITHOUT);
+    await vi.waitUntil(() => first.server.catalog.policies.active?.emergencies.size === 0, { interval: 5 });
+    await activate(first, policy);
+    expect((await start(first)).json.active.unconfirmed).toHaveLength(1);
+    await leaving;
+  });
+
   test("one that is held back still guards the emergencies of the active version", async () => {
     const shared = { ...namespace(), policies: "store", floor: FLOOR };
     const [first, held] = [await startService(shared), await startService(shared)];

@@ -1,8 +1,8 @@
 import { formatDuration } from "../../protocol/duration.js";
 import type { EmergencyState, Start } from "../../protocol/emergency.js";
 import type { ServerFlags } from "../options.js";
-import { fromNow, printLine, printTable } from "../output.js";
-import { operate, withConditions } from "./connect.js";
+import { fromNow, printJson, printLine, printTable } from "../output.js";
+import { operate, withAdmin, withConditions } from "./connect.js";
 
 export interface StartFlags extends ServerFlags {
   readonly reason: string;
@@ -28,12 +28,13 @@ export function list(flags: ServerFlags): Promise<void> {
   );
 }
 
-export function start(name: string, flags: StartFlags): Promise<void> {
-  return operate(
-    flags,
-    ({ emergencies }) => emergencies.start(name, { reason: flags.reason, durationMs: flags.for }),
-    printState,
+export async function start(name: string, flags: StartFlags): Promise<void> {
+  const emergency = await withAdmin({ url: flags.url, token: flags.token }, ({ emergencies }) =>
+    emergencies.start(name, { reason: flags.reason, durationMs: flags.for }),
   );
+  (flags.json ? printJson : printState)(emergency);
+  if (emergency.active?.unconfirmed)
+    throw new Error("It is in force, but not every replica is known to obey it. See `failshut policy list`.");
 }
 
 export function end(name: string, flags: ServerFlags & { reason?: string }): Promise<void> {
@@ -54,12 +55,13 @@ function printState(emergency: EmergencyState): void {
   [`${emergency.name}: ${state}`, ...more].forEach(printLine);
 }
 
-/** One line, and then one for each start if there are several. */
+/** One line, then one for each start if there are several, and one for each replica that may not obey. */
 function stateOf({ active }: EmergencyState): string[] {
   if (active === undefined) return ["not in force"];
-  const { endsAt, starts = [] } = active;
-  if (starts.length < 2) return [`in force, ${describe(active)}`];
-  return [`in force, ends ${fromNow(endsAt)}`, ...starts.map((each) => `  ${describe(each)}`)];
+  const { endsAt, starts = [], unconfirmed = [] } = active;
+  const warnings = unconfirmed.map((id) => `  not confirmed by ${id}, which may enforce another version`);
+  if (starts.length < 2) return [`in force, ${describe(active)}`, ...warnings];
+  return [`in force, ends ${fromNow(endsAt)}`, ...starts.map((each) => `  ${describe(each)}`), ...warnings];
 }
 
 function describe({ by, reason, endsAt }: Start): string {

@@ -81,6 +81,12 @@ function EmergencyCard({
           Lasts: active ? <TimeLeft until={active.endsAt} /> : `at most ${formatDuration(maxDurationMs)}`,
         }}
       />
+      {active?.unconfirmed && (
+        <Notice tone="bad">
+          These replicas may enforce another version, and so may not obey it:{" "}
+          <Names names={active.unconfirmed} />
+        </Notice>
+      )}
       {active && <Starts starts={active.starts ?? [active]} />}
       <div class="buttons">
         {mayStart && (

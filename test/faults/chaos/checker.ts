@@ -29,7 +29,7 @@ export interface Finding {
   breach: Breach;
   why: string;
   execution?: Execution;
-  excuse?: "a lost write" | "a version without the switch" | undefined;
+  excuse?: "a lost write" | "a replica that the start named" | undefined;
 }
 
 export function check(evidence: Evidence, losses: readonly Loss[]): Finding[] {
@@ -123,7 +123,11 @@ function* checkStops(
       execution,
     };
     if (mayBeParted(stop, execution, losses)) finding.excuse = "a lost write";
-    else if (editions.get(line.policyVersion) === SWITCHLESS) finding.excuse = "a version without the switch";
+    else if (
+      editions.get(line.policyVersion) === SWITCHLESS &&
+      stop.unconfirmed?.some((id) => id.startsWith(`${execution.host}-`))
+    )
+      finding.excuse = "a replica that the start named";
     yield finding;
   }
   for (const stop of stops) {

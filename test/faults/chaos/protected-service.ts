@@ -6,6 +6,8 @@ export interface Order {
   session?: string;
   /** The id of the decision that `guard` handed the action. */
   decision: string;
+  /** The host of the replica that was asked. */
+  host: string;
   /** `guard` was called, and set its deadline, between these two times. */
   calledAt: number;
   calledBy: number;

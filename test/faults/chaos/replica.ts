@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { cleanEnvironment } from "../../support/command.js";
@@ -16,11 +17,23 @@ export async function prepareReplica(main: string, args: string[], logFile: stri
   const url = `http://127.0.0.1:${port}`;
   const network = await startProxy(port);
   let child: ChildProcess | undefined;
+  let host = "";
   const isRunning = () => child?.exitCode === null && child.signalCode === null;
 
   function launch() {
     const log = openSync(logFile, "a");
-    const command = [main, "serve", "--port", String(port), ...args];
+    // A replica's id begins with its host's name, by which the checker tells the processes apart.
+    host = `host${randomUUID().slice(0, 8)}`;
+    const rename = `import os from "os"; import m from "module"; os.hostname = () => "${host}"; m.syncBuiltinESMExports();`;
+    const command = [
+      "--import",
+      `data:text/javascript,${rename}`,
+      main,
+      "serve",
+      "--port",
+      String(port),
+      ...args,
+    ];
     child = spawn(process.execPath, command, { env: cleanEnvironment(), stdio: ["ignore", log, log] });
     closeSync(log);
   }
@@ -51,6 +64,7 @@ export async function prepareReplica(main: string, args: string[], logFile: stri
 
   return {
     url,
+    host: () => host,
     network,
     health,
     signal,

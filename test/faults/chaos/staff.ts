@@ -23,6 +23,8 @@ export const CREDENTIALS = {
 export interface Stop extends Span {
   /** When it ran out, or someone set out to end it. */
   liftedAt: number;
+  /** The replicas that the acknowledgement left out. */
+  unconfirmed?: string[] | undefined;
   /** What came of an attempt, during the stop, to go from a version with the switch to the one without. */
   drop?: { isRefused: boolean; answeredAt: number };
 }
@@ -85,7 +87,12 @@ export function prepareStaff(
     const { active } = await slowCheck.whileAsked(() =>
       admin.emergencies.start(KILL_SWITCH, { reason: "A drill", durationMs: 20_000 }),
     );
-    const stop: Stop = { calledAt, doneAt: Date.now(), liftedAt: Date.parse(active!.endsAt) };
+    const stop: Stop = {
+      calledAt,
+      doneAt: Date.now(),
+      liftedAt: Date.parse(active!.endsAt),
+      unconfirmed: active!.unconfirmed,
+    };
     stops.push(stop);
     progress.stops++;
     // It goes on while Redis is away, so that many stops have a restart or a failover to outlast.

@@ -26,7 +26,12 @@ export interface Progress {
   stops: number;
 }
 
-type Job = Omit<Order, "decision" | "calledAt" | "calledBy">;
+interface Line {
+  replica: Replica;
+  gate: Client;
+}
+
+type Job = Omit<Order, "decision" | "host" | "calledAt" | "calledBy">;
 
 /** Call number `index`. Neighbouring calls fight over the same things, and some come back to much older ones. */
 function jobAt(index: number, action: string, dice: Dice): Job {
@@ -71,19 +76,22 @@ export function prepareTraffic(
   progress: Progress,
   execute: (order: Order) => void,
 ) {
-  const connect = (url: string) =>
-    client.createClient({ url, token: tokenOf("app"), timeoutMs: TERMS.timeoutMs });
-  const direct = replicas.map(({ url }) => connect(url));
-  const proxied = replicas.map(({ network }) => connect(`http://127.0.0.1:${network.port}`));
+  const connect = (replica: Replica, url = replica.url): Line => ({
+    replica,
+    gate: client.createClient({ url, token: tokenOf("app"), timeoutMs: TERMS.timeoutMs }),
+  });
+  const direct = replicas.map((replica) => connect(replica));
+  const proxied = replicas.map((replica) => connect(replica, `http://127.0.0.1:${replica.network.port}`));
   let started = 0;
 
-  function call(among: Client[], actions: string[]) {
+  function call(among: Line[], actions: string[]) {
     const index = started++;
     const dice = diceFor(seed, "call", index);
     const job = jobAt(index, dice.pick(actions), dice);
     const { action, target, amount, runKey, session, waited } = job;
     const calledAt = Date.now();
-    const guarding = dice.pick(among).guard(
+    const { gate, replica } = dice.pick(among);
+    const guarding = gate.guard(
       {
         subject: { id: "bot" },
         action,
@@ -93,7 +101,7 @@ export function prepareTraffic(
         session,
       },
       (args, { decision }) => {
-        execute({ ...job, ...args, decision: decision.id, calledAt, calledBy });
+        execute({ ...job, ...args, decision: decision.id, host: replica.host(), calledAt, calledBy });
         if (decision.consequence !== "none") progress.commits++;
       },
       { waitForApprovalMs: waited ? 1000 : 0 },
@@ -104,9 +112,9 @@ export function prepareTraffic(
 
   return {
     async run(ending: AbortSignal) {
-      async function caller(gates: Client[]) {
+      async function caller(lines: Line[]) {
         for (let pauseMs = 0; !ending.aborted;) {
-          const { decision } = await call(gates, ACTIONS);
+          const { decision } = await call(lines, ACTIONS);
           progress.calls++;
           pauseMs = pauseAfter(decision, pauseMs);
           if (pauseMs > 0) await sleep(pauseMs);
@@ -116,16 +124,16 @@ export function prepareTraffic(
         ...Array.from({ length: CALLERS.direct }, () => caller(direct)),
         ...Array.from({ length: CALLERS.proxied }, () => caller(proxied)),
       ]);
-      await Promise.all([...direct, ...proxied].map((gate) => gate.close()));
+      await Promise.all([...direct, ...proxied].map(({ gate }) => gate.close()));
     },
 
     /** Half of the calls are costly to decide, and the others join the fight over keys, budgets and grants. */
-    flood: async ({ url }: Replica) => {
-      const flooders = Array.from({ length: FLOOD.clients }, () => connect(url));
+    flood: async (replica: Replica) => {
+      const flooders = Array.from({ length: FLOOD.clients }, () => connect(replica));
       const actions = ACTIONS.flatMap((action) => [action, "scan"]);
       const wave = Array.from({ length: FLOOD.clients * FLOOD.callsEach }, () => call(flooders, actions));
       progress.floodCalls += (await Promise.all(wave)).length;
-      await Promise.all(flooders.map((gate) => gate.close()));
+      await Promise.all(flooders.map(({ gate }) => gate.close()));
     },
   };
 }
