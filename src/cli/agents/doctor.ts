@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { type HostName, HOSTS } from "../../adapters/hooks/hosts.js";
 import { packageFile, stopLocally } from "../../adapters/hooks/local.js";
 import { isJsonObject } from "../../protocol/json.js";
 import { printLine } from "../output.js";
+import { faultInTrust } from "./codex-trust.js";
 import { ownCommand, readSettings, type SettingsFile } from "./host-settings.js";
 import { faultInPack, localFolders } from "./pack.js";
+import { undoFile } from "./undo.js";
 
 /** Tries each installed hook, and says what is wrong. Throws if anything is. */
 export async function doctor(): Promise<void> {
@@ -30,22 +31,28 @@ const NOT_INSTALLED = "not installed";
 async function examine(host: HostName): Promise<string | undefined> {
   const file = readSettings(host);
   const command = ownCommand(file.settings, host);
-  if (command !== undefined) return (await faultInHook(host, command)) ?? switchedOff(host, file);
-  const wasInstalled = existsSync(join(localFolders().state, `${host}.undo.json`));
-  return wasInstalled
+  if (command !== undefined)
+    return (
+      (await faultInHook(host, command)) ?? (host === "codex" ? skippedByCodex(file) : switchedOff(file))
+    );
+  return existsSync(undoFile(host))
     ? `The hook is gone from ${file.path}. Run \`failshut install ${host}\`.`
     : NOT_INSTALLED;
 }
 
+function skippedByCodex(file: SettingsFile): Promise<string | undefined> {
+  return faultInTrust(file).then(
+    (fault) => fault && `${fault} Run \`failshut install codex\`, or type /hooks in Codex.`,
+    (error: Error) => `The hook is not known to be trusted. ${error.message}`,
+  );
+}
+
 /** What in the host's own settings keeps it from running the hook. */
-export function switchedOff(host: HostName, { path, settings }: SettingsFile): string | undefined {
+export function switchedOff({ path, settings }: SettingsFile): string | undefined {
   if (settings.disableAllHooks === true) return `The hook is not run while ${path} has \`disableAllHooks\`.`;
   if (isJsonObject(settings.hooksConfig) && settings.hooksConfig.enabled === false)
     return `The hook is not run while \`hooksConfig.enabled\` is false in ${path}.`;
-  if (host !== "codex") return undefined;
-  const config = join(dirname(path), "config.toml");
-  const isTrusted = existsSync(config) && readFileSync(config, "utf8").includes("hooks.json:pre_tool_use");
-  return isTrusted ? undefined : "Codex does not run the hook until you trust it: type /hooks in Codex.";
+  return undefined;
 }
 
 /** Runs the command as its host would. It must deny reading a secret, and a local one must pass an ordinary read. */

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Host, type HostName, HOSTS } from "../../adapters/hooks/hosts.js";
 import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 import { parseStrictJson } from "../../protocol/strict-json.js";
@@ -63,10 +64,12 @@ export function ownCommand(settings: JsonObject, host: HostName): string | undef
 }
 
 export function withoutHook(settings: JsonObject, host: HostName): JsonObject {
-  const entries = entriesIn(settings, host).flatMap((entry) => {
+  const entries = entriesIn(settings, host).flatMap((entry, at, all) => {
     const others = hooksIn(entry).filter((hook) => !isOwn(hook));
     if (others.length === hooksIn(entry).length) return [entry];
-    return others.length === 0 ? [] : [{ ...(entry as JsonObject), hooks: others }];
+    // Codex trusts a hook by its position, so an empty group keeps the later ones in theirs.
+    const holdsPlace = host === "codex" && at < all.length - 1;
+    return others.length === 0 && !holdsPlace ? [] : [{ ...(entry as JsonObject), hooks: others }];
   });
   const hooks = withField(settings.hooks as JsonObject, HOSTS[host].event, entries);
   return withField(settings, "hooks", hooks);
@@ -80,9 +83,29 @@ function withField(object: JsonObject | undefined, key: string, value: JsonObjec
 
 /** The settings with the hook of `added`, in place of any earlier one. */
 export function withHook(settings: JsonObject, host: HostName, added: JsonObject): JsonObject {
-  const entries = [...entriesIn(withoutHook(settings, host), host), ...entriesIn(added, host)];
+  const entries = updatedInPlace(entriesIn(settings, host), entriesIn(added, host)[0] as JsonObject) ?? [
+    ...entriesIn(withoutHook(settings, host), host),
+    ...entriesIn(added, host),
+  ];
   const hooks = withField(settings.hooks as JsonObject, HOSTS[host].event, entries);
   return { ...settings, ...added, hooks };
+}
+
+/** Undefined unless there is one earlier hook, in a group that matches the same tools. */
+function updatedInPlace(entries: readonly Json[], fresh: JsonObject): Json[] | undefined {
+  const [earlier, ...more] = entries.flatMap(hooksIn).filter(isOwn);
+  const group = earlier && (entries.find((entry) => hooksIn(entry).includes(earlier)) as JsonObject);
+  if (!group || group === earlier || more.length > 0 || group.matcher !== fresh.matcher) return undefined;
+  const hooks = hooksIn(group).flatMap((hook) => (hook === earlier ? hooksIn(fresh) : [hook]));
+  return entries.map((entry) => (entry === group ? { ...group, hooks } : entry));
+}
+
+/** Whether a hook that is not failshut's has lost its position. */
+export function movesOthers(before: JsonObject, after: JsonObject, host: HostName): boolean {
+  const groups = entriesIn(after, host).map(hooksIn);
+  return entriesIn(before, host).some((entry, group) =>
+    hooksIn(entry).some((hook, at) => !isOwn(hook) && !isDeepStrictEqual(hook, groups[group]?.[at])),
+  );
 }
 
 /** The settings, indented as the file was. */

@@ -1,36 +1,29 @@
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type HostName, HOSTS } from "../../adapters/hooks/hosts.js";
 import { packageFile, stopLocally } from "../../adapters/hooks/local.js";
 import { settingsFor } from "../../adapters/hooks/settings.js";
 import { SECOND } from "../../protocol/duration.js";
 import { printFields, printLine } from "../output.js";
+import { grantTrust, revokeTrust, trustFile } from "./codex-trust.js";
 import { faultInHook, switchedOff } from "./doctor.js";
-import { ownCommand, readSettings, replaceFile, textFor, withHook, withoutHook } from "./host-settings.js";
+import {
+  movesOthers,
+  ownCommand,
+  readSettings,
+  replaceFile,
+  type SettingsFile,
+  textFor,
+  withHook,
+  withoutHook,
+} from "./host-settings.js";
 import { copyPack, localFolders } from "./pack.js";
+import { remember, restore, textOf } from "./undo.js";
 
 export interface InstallFlags {
   readonly url?: string;
   readonly tokenFile?: string;
   readonly wait: number;
-}
-
-/** A settings file before and after an install, so that an uninstall can put back the very same bytes. */
-interface Undo {
-  readonly before?: string;
-  readonly after: string;
-}
-
-function undoFile(host: HostName): string {
-  return join(localFolders().state, `${host}.undo.json`);
-}
-
-function readUndo(host: HostName): Undo | undefined {
-  try {
-    return JSON.parse(readFileSync(undoFile(host), "utf8")) as Undo;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Changes the host's settings only once the hook has been seen to block. */
@@ -53,14 +46,16 @@ export async function install(host: HostName, { url, tokenFile, wait }: InstallF
     throw new Error(`${fault}\n${file.path} was left as it is.`);
   }
   const after = textFor(withHook(file.settings, host, added), file);
-  const earlier = readUndo(host);
-  if (ownCommand(file.settings, host) === undefined)
-    replaceFile(undoFile(host), JSON.stringify({ before: file.text, after }));
-  else if (earlier && earlier.after === file.text)
-    replaceFile(undoFile(host), JSON.stringify({ ...earlier, after }));
+  const isFirst = ownCommand(file.settings, host) === undefined;
+  remember(host, { before: file.text, after }, isFirst);
   replaceFile(file.path, after);
+  const distrust = host === "codex" ? await trustInCodex(isFirst) : undefined;
 
-  printLine(`The hook is installed for ${host}. It was tried, and blocked a read of .env.`);
+  printLine(
+    distrust
+      ? `The hook is written, but Codex is not guarded until it trusts the hook. ${distrust}`
+      : `The hook is installed for ${host}. It was tried, and blocked a read of .env.`,
+  );
   printFields([
     ["  settings", file.path],
     ["  service", url],
@@ -68,25 +63,54 @@ export async function install(host: HostName, { url, tokenFile, wait }: InstallF
     ["  trail", local && join(local.state, "audit")],
     ...setAside.map((path) => ["  set aside", path] as const),
   ]);
-  printLine(`Start the agent again to load it. ${switchedOff(host, file) ?? HOSTS[host].caution}`);
+  if (host !== "codex")
+    printLine(`Start the agent again to load it. ${switchedOff(file) ?? HOSTS[host].caution}`);
+  else if (distrust) printLine("One step remains: start Codex, type /hooks, and trust failshut's hook.");
+  else
+    printLine(
+      `Codex's trust in this one hook is recorded in ${trustFile(file)}. Start Codex again to load it.`,
+    );
+  warnOfMoves(host, file);
+}
+
+/** Gives the cause if it fails. */
+async function trustInCodex(isNewHook: boolean): Promise<string | undefined> {
+  const file = readSettings("codex");
+  const before = textOf(trustFile(file));
+  try {
+    await grantTrust(file, (hadRecord) =>
+      remember("codex-trust", { before, after: textOf(trustFile(file)) }, isNewHook || !hadRecord),
+    );
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+async function distrustInCodex(file: SettingsFile): Promise<void> {
+  const path = trustFile(file);
+  if (restore("codex-trust", path) || !existsSync(path) || ownCommand(file.settings, "codex") === undefined)
+    return;
+  await revokeTrust(file).catch((error: Error) =>
+    printLine(`Any record of trust in the hook stays in ${path}. ${error.message}`),
+  );
+}
+
+function warnOfMoves(host: HostName, before: SettingsFile): void {
+  if (host === "codex" && movesOthers(before.settings, readSettings(host).settings, host))
+    printLine("Another hook has moved in the file, so Codex skips it until you trust it again with /hooks.");
 }
 
 export async function uninstall(host: HostName): Promise<void> {
   const file = readSettings(host);
-  const undo = readUndo(host);
   const isInstalled = ownCommand(file.settings, host) !== undefined;
-  if (undo === undefined || undo.after !== file.text) {
-    if (isInstalled) replaceFile(file.path, textFor(withoutHook(file.settings, host), file));
-  } else if (undo.before === undefined) {
-    rmSync(file.path);
-    if (readdirSync(dirname(file.path)).length === 0) rmdirSync(dirname(file.path));
-  } else {
-    replaceFile(file.path, undo.before);
-  }
-  rmSync(undoFile(host), { force: true });
+  if (host === "codex") await distrustInCodex(file);
+  if (!restore(host, file.path) && isInstalled)
+    replaceFile(file.path, textFor(withoutHook(file.settings, host), file));
   printLine(
     isInstalled ? `The hook is removed from ${file.path}.` : `There is no failshut hook in ${file.path}.`,
   );
+  warnOfMoves(host, file);
 
   // Another host's next call starts it again.
   const { policies, state } = localFolders();

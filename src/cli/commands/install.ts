@@ -6,6 +6,7 @@ import { httpUrl, span } from "../options.js";
 
 const HELP = `
 Without --url, calls are decided on this machine, by your own copy of the coding-agent pack.
+For codex, it also has Codex record your trust in this one hook.
 
 Examples:
   $ failshut install claude-code

@@ -155,7 +155,7 @@ test("with --url, only the service's reviewers can approve, and later edits outl
   expect(lstatSync(join(home, SETTINGS)).isSymbolicLink()).toBe(true);
 });
 
-test.each(["codex", "gemini", "cursor"])("%s is left with no settings where it had none", async (host) => {
+test.each(["gemini", "cursor"])("%s is left with no settings where it had none", async (host) => {
   const { run, home } = user();
   expect((await run("install", host)).code).toBe(0);
   expect(readdirSync(join(home, `.${host}`))).toHaveLength(1);
