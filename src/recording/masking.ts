@@ -1,6 +1,5 @@
-import { Checker } from "../checks/index.js";
 import { holdsMask, MASK, VALUE_MASK } from "../policy/args/masks.js";
-import type { ArgumentSchema, Check } from "../policy/index.js";
+import type { ArgumentSchema } from "../policy/index.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import type { RequestRecord } from "./format.js";
 
@@ -13,21 +12,10 @@ const SHORTEST_ECHO = 4;
 /** With more secrets than this in one record, looking for each in all its text would take too long. */
 const MOST_ECHOES = 200;
 
-/** The shortest that the detector is after is a URL such as `x://u:p@h`. */
-const SHORTEST_SECRET = 9;
-/** Such as a UUID, which is new in every request. No run of its digits is long enough to spell a key. */
-const HEX_ID = /^[\da-f]{1,20}(?:-[\da-f]{1,20}){0,8}$/;
-
-const LONGEST_REMEMBERED = 128;
-const MOST_REMEMBERED = 20_000;
-
-const SECRETS: Check = {
-  kind: "secrets",
-  id: "",
-  name: "",
-  accumulate: false,
-  skipWhenUnavailable: undefined,
-};
+/** Only a key's end counts, and a key can be long. */
+export function isSecretKey(key: string): boolean {
+  return SECRET_KEY.test(key.slice(-20));
+}
 
 /** `sent` with its `writeOnly` values moved to `secrets`. `checked` is the same with its defaults, if it was valid. */
 export function withoutWriteOnly(
@@ -52,59 +40,6 @@ export function withoutWriteOnly(
   return mapMembers(sent, (member) => copy(member, MASK));
 }
 
-/** Finds the secrets in records' text. Most of that text repeats, so it remembers what it has found clean. */
-export class SecretFinder {
-  readonly #checker = new Checker({});
-  readonly #clean = new Set<string>();
-
-  /** The keys and strings of a record that have yet to be searched. */
-  unsearchedIn(record: RequestRecord): string[] {
-    const texts: string[] = [];
-    for (const part of foreignParts(record)) this.#collect(part, texts);
-    return texts;
-  }
-
-  /** Those that hold a secret or could not be searched, and those that would make a secret's key. */
-  async search(texts: string[]): Promise<{ secret: Set<string>; keys: Set<string> }> {
-    const secret = new Set(await this.#withSecrets([...new Set(texts)]));
-    const keys = new Set<string>();
-    if (this.#clean.size > MOST_REMEMBERED) this.#clean.clear();
-    for (const text of texts) {
-      if (SECRET_KEY.test(text.slice(-LONGEST_REMEMBERED))) keys.add(text);
-      else if (text.length <= LONGEST_REMEMBERED && !secret.has(text)) this.#clean.add(text);
-    }
-    return { secret, keys };
-  }
-
-  #collect(value: Json | undefined, texts: string[]): void {
-    if (typeof value === "string") {
-      if (value.length >= SHORTEST_SECRET && !HEX_ID.test(value) && !this.#isClean(value)) texts.push(value);
-    } else if (Array.isArray(value)) {
-      for (const item of value) this.#collect(item, texts);
-    } else if (isJsonObject(value)) {
-      for (const key in value) {
-        if (!this.#isClean(key)) texts.push(key);
-        this.#collect(value[key], texts);
-      }
-    }
-  }
-
-  #isClean(text: string): boolean {
-    return text.length <= LONGEST_REMEMBERED && this.#clean.has(text);
-  }
-
-  async #withSecrets(texts: string[]): Promise<string[]> {
-    const result = (await this.#checker.run([SECRETS], texts, Infinity)).get(SECRETS.id);
-    if (result?.status === "done") return [...(result.spans?.keys() ?? [])];
-    if (texts.length < 2) return texts;
-    const half = texts.length >> 1;
-    return [
-      ...(await this.#withSecrets(texts.slice(0, half))),
-      ...(await this.#withSecrets(texts.slice(half))),
-    ];
-  }
-}
-
 /** Masks, in place, each string that is one of `found`, stands under a secret's key, or holds one of `secrets`. */
 export function maskRecord(
   record: RequestRecord,
@@ -116,14 +51,14 @@ export function maskRecord(
   const holdsSecret = (text: string): boolean =>
     found.has(text) || echoes.length > MOST_ECHOES || echoes.some((echo) => text.includes(echo));
   // The password `password` is no reason to lose the whole object.
-  const isSecretKey = (key: string): boolean => found.has(key) || (!SECRET_KEY.test(key) && holdsSecret(key));
+  const isSecret = (key: string): boolean => found.has(key) || (!isSecretKey(key) && holdsSecret(key));
 
   function mask(value: Json): Json {
     if (typeof value === "string") return value !== VALUE_MASK && holdsSecret(value) ? MASK : value;
     if (typeof value === "number") return echoes.includes(String(value)) ? VALUE_MASK : value;
     if (Array.isArray(value)) return value.map(mask);
     if (!isJsonObject(value)) return value;
-    if (Object.keys(value).some(isSecretKey)) return VALUE_MASK;
+    if (Object.keys(value).some(isSecret)) return VALUE_MASK;
     return mapMembers(value, (member, key) =>
       isUnderSecretKey(key, member) ? maskFor(member) : mask(member),
     );
@@ -143,16 +78,19 @@ export function stringsIn(value: Json): string[] {
 }
 
 /** What came from a caller, an issuer or a lookup. The rest of a record is the policy's and the service's own words. */
-function foreignParts({ request, user, lookups }: RequestRecord): Json[] {
-  const parts = [request];
-  if (typeof user === "object") parts.push(user.id, user.claims);
-  if (lookups) for (const { fact } of lookups) if (fact !== undefined) parts.push(fact);
-  return parts;
+function foreignParts(record: RequestRecord): Json[] {
+  return [record.request, ...foreignFacts(record)];
+}
+
+export function foreignFacts({ user, lookups }: RequestRecord): Json[] {
+  const facts = typeof user === "object" ? [user.id, user.claims] : [];
+  if (lookups) for (const { fact } of lookups) if (fact !== undefined) facts.push(fact);
+  return facts;
 }
 
 function isUnderSecretKey(key: string, member: Json): boolean {
   const isEmpty = member === "" || member === null || member === VALUE_MASK || typeof member === "boolean";
-  return !isEmpty && SECRET_KEY.test(key);
+  return !isEmpty && isSecretKey(key);
 }
 
 function maskFor(secret: Json): Json {

@@ -137,7 +137,7 @@ test("the folder stays within its size and age, and other files in it are left a
   const store = await RecordFiles.open({ folder, maxMb: 1, onFailure: (cause) => expect.fail(cause) });
   expect(readdirSync(folder)).toEqual(["notes.jsonl"]);
   for (let line = 0; line < 100; line++) {
-    await store.append(`${String(line).padEnd(30_000)}\n`);
+    await store.append([Buffer.from(`${String(line).padEnd(30_000)}\n`)]);
     expect(textIn(folder).length).toBeLessThanOrEqual(2 ** 20);
   }
   await store.close();

@@ -1,0 +1,40 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Lines } from "../../src/recording/lines.js";
+import { KEY } from "./rig.js";
+
+const recordOf = (request: any, rest = {}): any => ({
+  v: 1,
+  id: "0a1b",
+  team: "default",
+  now: 1,
+  caller: { id: 'a "bot"', roles: ["caller"] },
+  request,
+  outcome: "allow",
+  code: "allowed",
+  ...rest,
+});
+
+test("a line is printable and reads back as its record, before and after its text is remembered", async () => {
+  const lines = new Lines();
+  const rest = fc.record(
+    { rules: fc.array(fc.string()), emergencies: fc.constant([["a", true]]) },
+    { requiredKeys: [] },
+  );
+  const property = fc.asyncProperty(fc.jsonValue({ stringUnit: "binary" }), rest, async (request, more) => {
+    const record = recordOf({ absent: undefined, ["__proto__"]: request }, more);
+    const first = lines.of(record);
+    await lines.search(first.unsearched);
+    expect(lines.of(record).text).toBe(first.text);
+    expect(first.text).toMatch(/^[^\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+\n$/u);
+    expect(JSON.stringify(JSON.parse(first.text))).toBe(JSON.stringify(record));
+  });
+  await fc.assert(property, { numRuns: 300 });
+});
+
+test("a secret and a secret's key are never remembered as clean", async () => {
+  const lines = new Lines();
+  const record = recordOf({ note: KEY, plain: "a plain sentence", kind: "access_token", access_token: 1 });
+  expect([...(await lines.search(lines.of(record).unsearched))]).toEqual([KEY]);
+  expect(lines.of(record).unsearched).toEqual([KEY, "access_token"]);
+});
