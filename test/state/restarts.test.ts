@@ -156,6 +156,37 @@ describe.skipIf(!hasRedis)("over a restart of Redis", { timeout: 60_000 }, () =>
     expect([await gate.outcomes(), gate.launches]).toEqual([VOID, 1]);
   });
 
+  test("a stamp that was carried to another server does not count again when its keys move back", async () => {
+    const [first, second] = [await ownRedis(), await ownRedis()];
+    const proxy = stoppedAfterTest(await startProxy(first.port));
+    const gate = await startGate(`redis://127.0.0.1:${proxy.port}`);
+    async function move(from: TestRedis, to: TestRedis) {
+      const keys = (await from.command("KEYS", "*")) as string[];
+      await from.command(
+        "MIGRATE",
+        "127.0.0.1",
+        String(to.port),
+        "",
+        "0",
+        "5000",
+        "REPLACE",
+        "KEYS",
+        ...keys,
+      );
+      proxy.retarget(to.port);
+      proxy.drop();
+      await reconnected(gate);
+    }
+    await gate.hold();
+    await move(first, second);
+    expect((await gate.store("resume")).json.kept).toBe(true);
+    const restore = await backUp(second);
+    expect(await gate.outcomes()).toEqual(KEPT);
+    await restore();
+    await move(second, first);
+    expect([await gate.outcomes(), gate.launches]).toEqual([VOID, 1]);
+  });
+
   test.each(["in sync", "lagging"])(
     "with a promoted replica that was %s, a grant is used once",
     async (lag) => {

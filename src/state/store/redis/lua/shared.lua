@@ -26,7 +26,8 @@ local function currentStamp(key, epoch)
   if not body then return server, server, false end
   local record = cjson.decode(body)
   local isHeld = record.hold ~= nil and now < record.hold['until']
-  if record.server ~= server then return server, server, isHeld end
+  -- Not the server's own, which may have been carried elsewhere before a slot came back with writes lost.
+  if record.server ~= server then return redis.sha1hex(server .. record.server .. record.stamp), server, isHeld end
   -- A hold that ran out here may have been ended on a promoted replica, and a stamp must count on only one server.
   if record.hold and not isHeld then return redis.sha1hex(server .. record.hold.id), server, false end
   return record.stamp, server, isHeld
