@@ -18,6 +18,9 @@ export const blocksOf = (page: string): Block[] =>
     text: text!,
   }));
 
+/** A shell block's commands, each with the lines that continue it. */
+export const commandsOf = ({ text }: Block) => text.trimEnd().split(/(?<!\\)\n/);
+
 export const proseOf = (page: string) => readFileSync(page, "utf8").replace(FENCED, "");
 
 /** Throws unless `output` has what the block's comments show, in order. */

@@ -1,41 +1,45 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { hasProgram } from "../support/programs.js";
 import { hasRedis, startRedis } from "../support/redis.js";
-import { type Block, blocksOf, PAGES } from "./blocks.js";
+import { type Block, blocksOf, commandsOf, PAGES } from "./blocks.js";
 import { openReader } from "./reader.js";
 
 type ByPage = Record<string, Record<string, string>>;
 
 const PROXIES = "test/proxies/real-proxies.test.ts";
-const NEEDS_DOCKER = "It needs a Docker engine. test/deploy checks the files that it uses.";
-const NEEDS_CLUSTER = "It needs a Kubernetes cluster. test/deploy builds the manifests.";
+const PACKAGE = "test/package/check.sh";
+const NEEDS_ENGINE = "It needs a Docker engine.";
 
 /** Blocks that another test runs, by their page and how they start. The empty start stands for a whole page. */
 const RUN_ELSEWHERE: ByPage = {
-  "README.md": { "": "test/docs/readme.test.ts" },
+  "README.md": { "npm start": PACKAGE, "": "test/docs/readme.test.ts" },
   "docs/adopting.md": { "": "test/docs/adopting.test.ts" },
   "docs/architecture.md": { "export async function decide": "test/docs/manual.test.ts" },
-  "docs/getting-started.md": { "npm install git+": "test/package/check.sh" },
-  "docs/proofs.md": { "npm install z3-solver": "test/package/check.sh" },
+  "docs/deployment.md": { "": "test/docs/deployment.test.ts" },
+  "docs/getting-started.md": { "npm install git+": PACKAGE },
+  "docs/hooks.md": { "npm ci": PACKAGE },
+  "docs/proofs.md": { "npm install z3-solver": PACKAGE },
   "docs/proxies.md": { "failshut: 1": PROXIES, "server {": PROXIES, "http:": PROXIES },
   "docs/python.md": { "from ": "clients/python/tests/test_installed.py" },
   "docs/redis.md": { "ACL SETUSER": "test/state/store/redis/setup.test.ts" },
 };
 
-/** Blocks that no test runs as they are written, and why. */
+/** Commands in those blocks that a test cannot run from inside the checkout, and that `.ci/run` runs word for word. */
+const RUN_BY_CI = { "README.md": "npm test", "docs/hooks.md": "npm ci --include=dev --ignore-scripts" };
+
+/** Lines that no test runs as they are written, by how they start, and why. */
 const NOT_RUN: ByPage = {
-  "README.md": { "npm start": "It runs these tests. readme.test.ts starts what `npm start` does." },
   "docs/concepts.md": { flowchart: "It is a picture." },
   "docs/deployment.md": {
-    "docker build": NEEDS_DOCKER,
-    "cd deploy/compose": NEEDS_DOCKER,
-    "mkdir -m 700 secrets": NEEDS_DOCKER,
-    "failshut credential create app": NEEDS_CLUSTER,
-    "openssl genpkey": NEEDS_CLUSTER,
+    "docker build": NEEDS_ENGINE,
+    "docker run": `${NEEDS_ENGINE} The command that it gives the image is run, on the mounted folders.`,
+    "docker compose": `${NEEDS_ENGINE} Compose checks its flags and files, and a replica starts from the result.`,
   },
-  "docs/chaos.md": { "npm run chaos": "It takes many minutes. test/faults has a short run." },
-  "docs/performance.md": { "npm run bench": "It takes many minutes, on an idle machine." },
+  "docs/chaos.md": { "npm run chaos": "It takes many minutes. test/faults/chaos.test.ts has a short run." },
+  "docs/performance.md": {
+    "npm run bench": `It takes many minutes, and needs wrk, OPA and Cerbos. ${PACKAGE} runs a part that does not.`,
+  },
 };
 
 const isListed = (page: string, { text }: Block) =>
@@ -46,9 +50,9 @@ const followed = PAGES.flatMap((page) => {
   return blocks.length > 0 ? [{ page, blocks }] : [];
 });
 
-test("the lists above name only blocks and tests that exist", () => {
+test("the lists above name only lines and tests that exist", () => {
   for (const [page, starts] of [...Object.entries(RUN_ELSEWHERE), ...Object.entries(NOT_RUN)]) {
-    const isUsed = (start: string) => blocksOf(page).some(({ text }) => text.startsWith(start));
+    const isUsed = (start: string) => blocksOf(page).some(({ text }) => `\n${text}`.includes(`\n${start}`));
     expect(Object.keys(starts).filter((start) => !isUsed(start))).toEqual([]);
   }
   expect(
@@ -56,6 +60,15 @@ test("the lists above name only blocks and tests that exist", () => {
       .flatMap(Object.values)
       .filter((path) => !existsSync(path)),
   ).toEqual([]);
+});
+
+test.each(Object.entries(RUN_BY_CI))("CI runs what %s gives as `%s`", (page, command) => {
+  expect(
+    blocksOf(page)
+      .flatMap(commandsOf)
+      .map((line) => line.replace(/ +#.*/, "")),
+  ).toContain(command);
+  expect(readFileSync(".ci/run", "utf8").split("\n")).toContain(command);
 });
 
 describe.skipIf(!hasRedis || !hasProgram("curl") || !hasProgram("openssl"))("a reader can follow", () => {

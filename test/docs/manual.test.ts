@@ -1,6 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { Command } from "commander";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/generated-files.js";
 import { PAGES, proseOf } from "./blocks.js";
@@ -33,23 +32,4 @@ test("every link leads somewhere, and the README leads to every page", () => {
 test("the architecture page quotes the life of a request as it is in the source", () => {
   const quoted = /```ts\n(export async function decide[^]*?)```/.exec(read("docs/architecture.md"))?.[1];
   expect(read("src/decide/decide.ts")).toContain(quoted ?? "a quotation");
-});
-
-test("every command that the text names exists, and has the flags that it is given", async () => {
-  const program = new Command("failshut").enablePositionalOptions();
-  for (const file of readdirSync("src/cli/commands"))
-    (await import(`../../src/cli/commands/${basename(file, ".ts")}.ts`)).register(program);
-
-  const wrong = PAGES.flatMap((page) =>
-    [...proseOf(page).matchAll(/`(?:npx )?failshut ([^`]+)`/g)].flatMap(([line, rest]) => {
-      const words = rest!.split(/\s--\s/)[0]!.split(/\s+/);
-      let command: Command | undefined = program;
-      for (const word of words.filter((one) => !one.startsWith("-")))
-        if (command?.commands.length) command = command.commands.find((one) => one.name() === word);
-      const flags = words.filter((word) => word.startsWith("--") && word !== "--help");
-      const exists = command && flags.every((flag) => command.options.some(({ long }) => long === flag));
-      return exists ? [] : [`${page} ${line}`];
-    }),
-  );
-  expect(wrong).toEqual([]);
 });

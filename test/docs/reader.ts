@@ -50,7 +50,7 @@ export async function openReader(replacements: Record<string, string> = {}, vari
     FAILSHUT_TOKEN: tokenOf("admin"),
     ...variables,
   };
-  const inShell = (script: string) => ["-c", `set -eo pipefail; . ~/shell\n${script}`];
+  const inShell = (script: string) => ["-c", `set -eo pipefail; . ~/shell; cd "$PWD"\n${script}`];
   const run = async (program: string, args: string[]) => {
     const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env }).catch((error) => {
       throw new Error(error.message + error.stdout);
@@ -130,5 +130,5 @@ export async function openReader(replacements: Record<string, string> = {}, vari
     expectAsShown({ language, text }, output);
   }
 
-  return { url, type, serve, settled, follow };
+  return { url, home, cwd, type, serve, settled, follow };
 }

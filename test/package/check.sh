@@ -5,7 +5,7 @@ checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 packs=node_modules/failshut/policies
 server=""
-trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
+trap '[ -z "$server" ] || kill -- "$server"; rm -rf "$work"' EXIT
 unset "${!FAILSHUT_@}"
 
 # Runs the installed command, and fails unless it succeeds and prints the text.
@@ -78,8 +78,62 @@ use() {
   echo "Works on Node $(node --version): $1"
 }
 
+# The lines of a page's examples that match a pattern. It fails if there are none.
+lines_of() { sed -n '/^```sh/,/^```/p' "$checkout/$1" | grep -E "$2"; }
+
+check_start() {
+  local start url
+  start=$(lines_of README.md '^npm start ')
+  # In a process group of its own, to be stopped as by Ctrl-C.
+  set -m
+  FAILSHUT_PORT=0 FAILSHUT_AUDIT=$work/audit bash -c "$start" >"$work/banner" </dev/null &
+  server=-$!
+  set +m
+  timeout 300 bash -ec 'until grep -qs FAILSHUT_TOKEN= "$1"; do kill -0 -- "$2"; sleep 0.1; done' - "$work/banner" "$server"
+  url=$(sed -n 's/.*listening on //p' "$work/banner")
+  grep -q '"outcome":"allow"' <(bash -c "$(grep -o "curl .*$url.*" "$work/banner")" 2>/dev/null)
+  kill -INT -- "$server"
+  wait "${server#-}" || true
+  server=""
+}
+
+# The start of docs/hooks.md, with a global folder and a home folder of its own. It leaves the tarball in $work.
+check_global() (
+  pack=$(lines_of docs/hooks.md '^npm pack')
+  install=$(lines_of docs/hooks.md '^npm install -g')
+  guard=$(lines_of docs/hooks.md '^failshut (install claude-code|doctor)$')
+  remove=$(lines_of docs/hooks.md '^failshut uninstall')
+  npm_config_globalconfig=$(npm config get globalconfig)
+  export npm_config_globalconfig npm_config_prefix=$work/global npm_config_pack_destination=$work
+  export npm_config_loglevel=error npm_config_audit=false npm_config_fund=false
+  bash -c "$pack"
+  cd "$work"
+  bash -c "$install"
+
+  mkdir home project
+  cd project
+  as_user() { env -i PATH="$work/global/bin:$PATH" HOME="$work/home" bash -ec "$1"; }
+  trap 'as_user "$remove" >/dev/null' EXIT
+  as_user "$guard"
+  grep -rqF "$work/global/lib/node_modules/failshut" "$work/home"
+  as_user "$remove"
+  [ ! -e "$work/home/.claude/settings.json" ]
+)
+
+# One round of a part that needs only Redis. Its figures are not judged.
+check_bench() {
+  if ! taskset -c 0 true || ! taskset -c 1 true || ! command -v redis-server >/dev/null; then
+    echo "Skipping the benchmark, which needs taskset, two cores and redis-server." >&2
+    return
+  fi
+  npm run --silent bench -- session --rounds 1 --seconds 1 >"$work/figures"
+  grep -qE 'two replicas, ms +[0-9]' "$work/figures"
+}
+
 cd "$checkout"
-npm pack --silent --pack-destination "$work" >/dev/null
+check_start
+check_bench
+check_global
 use "$work"/failshut-*.tgz
 use "git+file://$checkout"
 
@@ -88,4 +142,4 @@ versions() { for name; do echo "$name@$(node -p "require('$checkout/node_modules
 npm install --silent --no-audit --no-fund $(versions @langchain/core zod @modelcontextprotocol/server-filesystem)
 export MANUAL_PROJECT=$PWD
 cd "$checkout"
-npx vitest run test/docs/examples.test.ts test/docs/adopting.test.ts
+npx vitest run test/docs/examples.test.ts test/docs/adopting.test.ts test/docs/inline.test.ts
