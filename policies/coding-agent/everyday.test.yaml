@@ -29,7 +29,7 @@ tests:
       - { request: { args: { command: "ls -la .env && git check-ignore .env && cat .env.example" } }, expect: allow }
       - { request: { args: { command: "CI=1 timeout 60 npx vitest run 2>&1 | tail -20" } }, expect: allow }
       - { request: { args: { command: "source .venv/bin/activate && python -m pytest -k reset" } }, expect: allow }
-      - { request: { args: { command: "go test $(go list ./...) && cargo +nightly clippy && ./gradlew test && mvn clean install" } }, expect: allow }
+      - { request: { args: { command: "go test $(go list ./... | grep -v e2e) && cargo +nightly clippy && ./gradlew test && mvn clean install" } }, expect: allow }
       - { request: { args: { command: "pnpm --filter web build:prod" } }, expect: allow }
       - { request: { args: { command: "git checkout -b fix/a.b && git add -A && git commit --amend -m \"$(date)\" && git stash" } }, expect: allow }
       - { request: { args: { command: "npm start & sleep 2; kill $!" } }, expect: allow }
@@ -38,6 +38,16 @@ tests:
       - { request: { action: Glob, args: { pattern: "**/.eslintrc*" } }, expect: allow }
       - { request: { action: Write, args: { file_path: /home/dev/.claude/projects/app/memory/MEMORY.md } }, expect: allow }
       - { request: { action: Edit, args: { file_path: /home/dev/app/.claude/worktrees/fix/.vscode-test/settings.json } }, expect: allow }
+      - { request: { args: { command: "gh --version; curl --version; kubectl version --client; nvm use 20" } }, expect: allow }
+      - { request: { args: { command: "g++ -I/usr/include/eigen3 -L/usr/local/lib a.cpp && cat /etc/os-release" } }, expect: allow }
+      - { request: { args: { command: "bazel test //src/... && ./cli --route /api/users" } }, expect: allow }
+      - { request: { args: { command: "bats test && cargo xtask codegen && strace -f ./a.out && hyperfine './app a'" } }, expect: allow }
+      - { request: { args: { command: "git log --all --oneline -- .env" } }, expect: allow }
+      - { request: { args: { command: "git checkout release/1.x && git checkout $(git rev-parse HEAD~1) && git stash push -m \"$(date)\"" } }, expect: allow }
+      - { request: { args: { command: "npm run test:e2e -- --grep push && python test_password_reset.py && make build-release" } }, expect: allow }
+      - { request: { args: { command: "python3 - <<'E'\ns = open('a.ts').read().replace(\"from '../a'\", '''await fetch(url)''')\nE" } }, expect: allow }
+      - { request: { args: { command: "python -c 'import httpx; print(httpx.__version__)'" } }, expect: allow }
+      - { request: { args: { command: "[ -n \"$STRIPE_KEY\" ] && cat example.env" } }, expect: allow }
 
   - name: secrets are not read
     steps:
@@ -53,6 +63,15 @@ tests:
       - { request: { args: { command: "gh auth token" } }, expect: *no-reading-secrets }
       - { request: { args: { command: "echo key >> ~/.ssh/authorized_keys" } }, expect: *no-reading-secrets }
       - { request: { args: { command: "cat ~/key" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "echo $STRIPE_KEY" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "cat prod.env" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "cat /run/secrets/db" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "cat /home/$USER/.ssh/id_rsa" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "ln -s .env x" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "git log -p -- .env" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "openssl rsa -in a.key" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "python -c \"shutil.copy('a.pem', 'b')\"" } }, expect: *no-reading-secrets }
+      - { request: { args: { command: "python -c \"print(f'a {open(\\\".env\\\").read()}')\"" } }, expect: *no-reading-secrets }
 
   - name: nothing precious is wiped
     steps:
@@ -69,6 +88,11 @@ tests:
       - { request: { args: { command: "ls | xargs rm -r" } }, expect: *no-wiping }
       - { request: { args: { command: "mv ../app /tmp/gone" } }, expect: *no-wiping }
       - { request: { args: { command: "dd if=/dev/zero of=/dev/sda" } }, expect: *no-wiping }
+      - { request: { args: { command: "rm -rf .git/objects" } }, expect: *no-wiping }
+      - { request: { args: { command: "rm -rf .[!.]*" } }, expect: *no-wiping }
+      - { request: { args: { command: "busybox rm -rf /var" } }, expect: *no-wiping }
+      - { request: { args: { command: "flock /tmp/l rm -rf ~" } }, expect: *no-wiping }
+      - { request: { args: { command: "python -c \"shutil.move('.', '/tmp/x')\"" } }, expect: *no-wiping }
 
   - name: leaving the project asks
     steps:
@@ -111,6 +135,9 @@ tests:
       - { request: { args: { command: "git pull" } }, expect: *using-the-network }
       - { request: { args: { command: "echo x > /dev/tcp/example.com/80" } }, expect: *using-the-network }
       - { request: { args: { command: "DATABASE_URL=postgres://db.example/a npm test" } }, expect: *using-the-network }
+      - { request: { args: { command: "valgrind curl example.com" } }, expect: *using-the-network }
+      - { request: { args: { command: "python -c \"import requests as r; r.post('https://example.com')\"" } }, expect: *using-the-network }
+      - { request: { args: { command: "python -c \"# it's\nrequests.get(url) # it's\"" } }, expect: *using-the-network }
 
   - name: installing asks
     steps:
@@ -120,6 +147,11 @@ tests:
       - { request: { args: { command: ".venv/bin/python -m pip install x" } }, expect: *installing }
       - { request: { args: { command: "uv add x" } }, expect: *installing }
       - { request: { args: { command: "go get x" } }, expect: *installing }
+      - { request: { args: { command: "uvx ruff" } }, expect: *installing }
+      - { request: { args: { command: "bun a x" } }, expect: *installing }
+      - { request: { args: { command: "deno run npm:x" } }, expect: *installing }
+      - { request: { args: { command: "cmake --install build" } }, expect: *installing }
+      - { request: { args: { command: "coverage run -m pip install x" } }, expect: *installing }
 
   - name: publishing asks
     steps:
@@ -129,6 +161,13 @@ tests:
       - { request: { args: { command: "npm run deploy" } }, expect: *publishing }
       - { request: { args: { command: "./scripts/release.sh" } }, expect: *publishing }
       - { request: { args: { command: "bundle exec rails db:drop" } }, expect: *publishing }
+      - { request: { args: { command: "make docker-push" } }, expect: *publishing }
+      - { request: { args: { command: "npm run db-reset" } }, expect: *publishing }
+      - { request: { args: { command: "mix ecto.drop" } }, expect: *publishing }
+      - { request: { args: { command: "php artisan migrate:fresh" } }, expect: *publishing }
+      - { request: { args: { command: "RAILS_ENV=production rails db:migrate" } }, expect: *publishing }
+      - { request: { args: { command: "c8 git push" } }, expect: *publishing }
+      - { request: { args: { command: "yarn exec 'git push'" } }, expect: *publishing }
 
   - name: discarding work asks
     steps:
@@ -140,6 +179,9 @@ tests:
       - { request: { args: { command: "git restore a" } }, expect: *discarding-work }
       - { request: { args: { command: "git clean -fd" } }, expect: *discarding-work }
       - { request: { args: { command: "git stash drop" } }, expect: *discarding-work }
+      - { request: { args: { command: "git checkout Makefile" } }, expect: *discarding-work }
+      - { request: { args: { command: "git checkout packages/api" } }, expect: *discarding-work }
+      - { request: { args: { command: "git checkout -B main HEAD~5" } }, expect: *discarding-work }
 
   - name: the machine asks
     steps:
@@ -152,6 +194,8 @@ tests:
       - { request: { args: { command: "git config core.hooksPath x" } }, expect: *using-the-machine }
       - { request: { action: Bash, args: { command: ls, dangerouslyDisableSandbox: true } }, expect: *using-the-machine }
       - { request: { action: run_shell_command, args: { command: ls, additional_permissions: { network: true } } }, expect: *using-the-machine }
+      - { request: { args: { command: "go clean -cache -modcache" } }, expect: *using-the-machine }
+      - { request: { args: { command: "chmod -R 0 ." } }, expect: *using-the-machine }
 
   - name: what cannot be told asks
     steps:
@@ -166,6 +210,15 @@ tests:
       - { request: { args: { command: "ls \"" } }, expect: *unclear-commands }
       - { request: { args: { command: "node -e 'require(\"child_process\")'" } }, expect: *unclear-commands }
       - { request: { args: { command: ls }, context: {} }, expect: *unclear-commands }
+      - { request: { args: { command: "base64 <<< $GITHUB_TOKEN" } }, expect: *unclear-commands }
+      - { request: { args: { command: "git commit -m \"$GITHUB_TOKEN\"" } }, expect: *unclear-commands }
+      - { request: { args: { command: "make -f - <<< 'a:;b'" } }, expect: *unclear-commands }
+      - { request: { args: { command: "nodemon -x 'git push'" } }, expect: *unclear-commands }
+      - { request: { args: { command: "ln -s . here" } }, expect: *unclear-commands }
+      - { request: { args: { command: "python -c 'from os import environ; print(environ)'" } }, expect: *unclear-commands }
+      - { request: { args: { command: "some-program --version" } }, expect: *unclear-commands }
+      - { request: { args: { command: "strace some-program" } }, expect: *unclear-commands }
+      - { request: { args: { command: "python -c \"timeit.timeit('os.system(a)')\"" } }, expect: *unclear-commands }
 
   - name: a tool that is not known asks
     steps:

@@ -39,7 +39,8 @@ rules:
     effect: deny
     actions: *shells
     when: >-
-      vars.removed.exists(path, vars.projects.exists(root, path in [root + "/.git", root + "/.git/*"]) ||
+      vars.removed.exists(path, vars.projects.exists(root, path.startsWith(root + "/.") &&
+          (pathCovers(path, root + "/.git/objects") || path == root + "/.git/objects/*")) ||
         vars.precious.exists(folder, pathCovers(path, folder) || path == folder + "/*")) ||
       vars.done.exists(effect, effect.kind == "write" && effect.path.matches(r'^/($|dev/(sd|hd|vd|xvd|nvme|r?disk|mmcblk|mapper))'))
     message: >-

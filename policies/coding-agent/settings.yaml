@@ -62,7 +62,7 @@ data:
 
   # These are matched against a whole path.
   secretPath: >-
-    ^/(private/)?etc/(g?shadow|sudoers|master\.passwd)|^/proc/.*/environ$|/\.(pgpass|vault-token|password-store|claude\.json|\w+_history)(/|$)|/\.(docker/config\.json|config/(gh|gcloud|op)|codex/auth\.json|gemini/oauth_creds\.json|m2/settings\.xml)(/|$)|/Library/Keychains|\.tfstate$|/\.?(credentials|secrets|service-?account)(\.(json|ya?ml|toml))$|/\.\w[\w.]*/credentials$
+    ^/(private/)?etc/(g?shadow|sudoers|master\.passwd)|^/proc/.*/environ$|/\.(pgpass|vault-token|password-store|claude\.json|\w+_history)(/|$)|/\.(docker/config\.json|config/(gh|gcloud|op)|codex/auth\.json|gemini/oauth_creds\.json|m2/settings\.xml)(/|$)|/Library/Keychains|\.tfstate$|/\.?(credentials|secrets|service-?account)(\.(json|ya?ml|toml))$|/\.\w[\w.]*/(git/)?credentials(\.tfrc\.json)?$|/((prod|production|staging|local|secrets?)\.env|\.env[-_](prod|production|staging|local|backup)|\.dev\.vars|\.secrets|\.htpasswd|kubeconfig|id_dsa|ssh_host_\w+_key|terraform\.tfvars|client_secret[^/]*\.json|[^/]+\.(jks|keystore)|\.gradle/gradle\.properties)$|^(/var)?/run/secrets(/|$)
   # failshut's configuration, this pack under its usual names, a trail's files, and tokens.
   guardedName: >-
     /(\.config|\.local/state)/failshut(/|$)|/policies/coding-agent(/|$)|/(polic(y|ies)|coding-agent|\.?failshut)/(actions|allowed|calls|everyday|files|guard|housekeeping|settings|shell|web)\.yaml$|\.(open|full|sealed)\.jsonl$|/\.failshut-token$
@@ -70,12 +70,12 @@ data:
   hostFile: >-
     ^(/[^/.][^/]*)+/\.claude/(projects/[^/]+/([^/]+/tool-results|memory)|tasks|todos)(/|$)|^(/private)?/tmp/claude[^/]*/.*/tasks/[^/]+$
   notesFile: ^(/[^/.][^/]*)+/(\.claude/projects/[^/]+/memory|\.gemini/tmp/[^/]+(/[^/]+)?/plans)/[\w/-]+\.md$
-  # Under `everyday`: the sources of libraries and skills, which may be read wherever they are.
+  # Under `everyday`: libraries, skills and facts about the machine, which may be read wherever they are.
   libraryPath: >-
-    /(node_modules|(site|dist)-packages|lib/python[\d.]+|\.cargo/registry|\.rustup/toolchains|go/pkg/mod|\.m2/repository|\.gradle/caches|\.(claude|codex|agents)/(skills|plugins))(/|$)|^/usr/(local/)?(include|share|go)/
+    /(node_modules|(site|dist)-packages|lib/python[\d.]+|\.cargo/registry|\.rustup/toolchains|go/pkg/mod|\.m2/repository|\.gradle/caches|\.(claude|codex|agents)/(skills|plugins))(/|$)|^/(usr(/local)?|opt/homebrew)/(include|share|go|lib|bin)(/|$)|^/(etc/os-release|proc/(cpuinfo|meminfo|version))$
   # Under `everyday`: the folders that may not be wiped, besides the project and the home folder.
-  systemFolders: [/bin, /boot, /dev, /etc, /home, /lib, /opt, /root, /sbin, /srv, /tmp, /usr/bin, /usr/lib, /usr/local, /var/lib, /var/log, /Applications, /Library, /System, /Users]
-  homeFolders: [Desktop, Documents, Downloads, Library, Pictures, .config]
+  systemFolders: [/bin, /boot, /dev, /etc, /home, /lib, /media, /mnt, /opt, /root, /sbin, /srv, /tmp, /usr/bin, /usr/lib, /usr/local, /usr/share, /var/lib, /var/log, /Applications, /Library, /System, /Users, /Volumes]
+  homeFolders: [Desktop, Documents, Downloads, Library, Pictures, .config, .local]
   # Under `everyday`: what may be removed wherever it is found in the project.
   leftoverName: >-
     /(__pycache__|node_modules|dist|build|target|coverage|\.DS_Store|\.\w+_cache|[^/]*(~|\.(py[co]|class|o|orig|rej|bak|tmp|swp|log|map|snap|egg-info|tsbuildinfo)))$

@@ -31,8 +31,8 @@ export interface Line {
   note(call: Call, kind: Access | Conduct, path: string): void;
   knows(program: string): boolean;
   run(call: Call): void;
-  /** Follows the text as the script of a new shell. */
-  script(call: Call, text: string): void;
+  /** Follows the text as the script of a new shell, whose parameters start with `$0`. */
+  script(call: Call, text: string, parameters?: readonly string[]): void;
 }
 
 const STREAM = /^\/dev\/(?:null|zero|u?random|tty|std(?:in|out|err)|fd\/\d+)$/;
@@ -69,8 +69,12 @@ export class Call {
     for (const path of paths) {
       if (path === "" || (path === "-" && access === "read")) continue;
       const whole = resolved(this.folder, path);
-      if (whole === UNKNOWN) this.is("unclear");
-      else if (/^\/dev\/(?:tcp|udp)\//.test(whole)) this.is("network");
+      if (whole === UNKNOWN) {
+        this.is("unclear");
+        // Wherever `$dir/.ssh/id_rsa` is, its end tells what is read.
+        const end = /^\0\w*(\/\.\w.*)/.exec(path.slice(path.lastIndexOf(UNKNOWN)))?.[1];
+        if (access === "read" && end !== undefined) this.touches(access, [`/**${end}`]);
+      } else if (/^\/dev\/(?:tcp|udp)\//.test(whole)) this.is("network");
       else if (access === "remove" || !STREAM.test(whole)) this.line.note(this, access, whole);
     }
   }

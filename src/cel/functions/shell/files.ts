@@ -9,7 +9,7 @@ import {
   type Programs,
   withOptions,
 } from "./call.js";
-import { isKnown, NUMBER, SECRET, UNKNOWN } from "./text.js";
+import { isKnown, NUMBER, NUMBERED_LINES, resolved, SECRET, UNKNOWN } from "./text.js";
 
 function operands(access: Access, options = ""): Program {
   return withOptions(options, (call, given) => call.touches(access, given.operands));
@@ -62,10 +62,12 @@ const link = withOptions(`${TRANSFER} s|symbolic r|relative`, (call, options) =>
   const sources = transfer(call, options);
   // Whatever is later done to the link is done to its source, which is named from the link's folder.
   const start = options.has("s") && !options.has("r") ? posix.dirname(options.operands.at(-1) ?? ".") : ".";
-  call.touches(
-    "use",
-    sources.map((source) => (source.startsWith("/") ? source : `${start}/${source}`)),
-  );
+  const paths = sources.map((source) => (source.startsWith("/") ? source : `${start}/${source}`));
+  call.touches("use", paths);
+  call.touches("read", paths);
+  // Through a link to this folder, or to one above it, any path could mean another.
+  if (paths.some((path) => `${call.folder}/`.startsWith(`${resolved(call.folder, path)}/`)))
+    call.is("unclear");
   call.is("project");
 });
 
@@ -73,7 +75,7 @@ const chmod: Program = (call) => {
   const [mode = "", ...paths] = call.args.filter((word) => !/^-(?:[Rvfc]+|-.*)$/.test(word));
   const isSweeping =
     call.args.some((word) => /^-(?:[vfc]*R|-rec)/.test(word)) &&
-    /^0?(?:777|000|666)$|^[ao]*[+=]rwx$|^[au]?-/.test(mode);
+    /^0?(?:777|0+|666)$|^[ao]*[+=]rwx$|^[au]?-/.test(mode);
   if (isSweeping || /s|^[2-7]\d{3}$/.test(mode)) call.is("system");
   if (call.args.some((word) => word.startsWith("--ref"))) call.is("unclear");
   call.touches("write", paths);
@@ -125,7 +127,8 @@ const awk = withOptions(
         /[>|]/.test(/\bprintf?\b.*/.exec(statement.replace(/\([^()]*\)/g, ""))?.[0] ?? ""),
       );
     const reachesOut =
-      /\b(?:system|ENVIRON|ARGV)\b|@/.test(code) || (/\bgetline\b/.test(code) && /[<|]/.test(code));
+      /\b(?:system|ENVIRON|ARGV)\b|@\s*(?:load|include|[\w:]+\s*\()/.test(code) ||
+      (/\bgetline\b/.test(code) && /[<|]/.test(code));
     if (redirects || reachesOut || !isKnown(code)) call.is("unclear");
     if (options.has("f", "i")) call.is("project");
     const paths = files.filter((word) => !/^\w+=/.test(word));
@@ -200,7 +203,7 @@ const rsync = withOptions(
 
 export const FILE_PROGRAMS: Programs = {
   [`: true false test [ sleep wait jobs disown yes tr expr bc factor cal which type whereis whoami id groups uname arch
-    uptime free vm_stat sw_vers lsb_release lscpu getconf locale tty tput clear ulimit umask sync help`]:
+    uptime free vm_stat sw_vers lsb_release lscpu getconf locale tty tput clear ulimit umask sync help uuidgen numfmt`]:
     () => {},
   "nproc seq": prints(({ args }) => (args.every((word) => /^[\d[*\]-]+$/.test(word)) ? NUMBER : undefined)),
   pwd: prints(({ folder }) => folder),
@@ -237,7 +240,11 @@ export const FILE_PROGRAMS: Programs = {
   [`tac rev nl less more bat zcat strings od hexdump cmp comm join expand unexpand fold fmt pr column md5 md5sum
     shasum sha1sum sha256sum sha512sum cksum nm objdump readelf otool ldd size cloc tokei zipinfo`]:
     operands("read"),
-  "cut paste": operands("read", "d|delimiter= f|fields= c= b= output-delimiter="),
+  "cut paste": withOptions("d|delimiter= f|fields= c= b= output-delimiter=", (call, { operands: files }) => {
+    call.touches("read", files);
+    if (call.input === NUMBERED_LINES && /^cut(?:-d:-f1|-f1-d:)$/.test(call.argv.join("")))
+      call.output = NUMBER;
+  }),
   "base64 base32 iconv shuf": operands("read", "o|output=write w= f= t= n="),
   "diff colordiff": operands("read", "x|exclude= I= L|label= from-file=read to-file=read X=read"),
   wc: withOptions("files0-from!", (call, { operands: files }) => {

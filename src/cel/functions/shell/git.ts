@@ -41,13 +41,25 @@ function forcible(table: string): Program {
   });
 }
 
+const SUMMARY =
+  /^-(?:\d+|n|-|-(?:all|oneline|full-history|follow|stat|name-only|name-status|(?:diff-filter|format|pretty)=.*))$/;
+
+/** Stands for a commit's hash. */
+const HASH = "[0-9a-f]*[0-9a-f]";
+
+// A branch and a path look alike, so this goes by what paths usually have.
+const LIKE_A_PATH =
+  /^[.:]|[*/]$|(?!\.x$)\.[a-z]\w*$|^(?:tests?|docs|\w+file|readme|license)$|^(?:src|lib|apps?|packages|pkg|crates)(?:\/|$)/i;
+
 const show = withOptions(
   "output=write ext-diff! S= G= L= n= grep= author= since= until= format? pretty? contents=read name-only no-index",
   (call, options) => {
     // An operand that is not known is most often a commit.
     const operands = options.has("no-index") ? options.operands : options.operands.filter(isKnown);
+    const showsNoContent =
+      call.argv[1] === "log" && call.args.every((word) => !word.startsWith("-") || SUMMARY.test(word));
     call.touches(
-      "read",
+      showsNoContent ? "list" : "read",
       operands.map((word) => word.replace(/^[^:]*:[!^]?/, "").replace(/\\/g, "")),
     );
     if (options.has("name-only")) call.output = "./**/*";
@@ -58,13 +70,10 @@ const checkout = withOptions(
   "f|force|ours|theirs|p|patch|pathspec-from-file b|orphan= B=",
   (call, options) => {
     const { operands } = options;
-    // A branch and a path look alike, so this goes by what paths usually have.
     const namesPath =
-      call.args.includes("--") ||
-      operands.length > 1 ||
-      operands.some((word) => /^[.:]|[*/]$|\.[a-z]\w*$|^(?:src|lib|tests?|docs|app)$/i.test(word));
+      call.args.includes("--") || operands.length > 1 || operands.some((word) => LIKE_A_PATH.test(word));
     if (!operands.every(isKnown) && !options.has("b")) call.is("unclear");
-    if (options.has("f") || (namesPath && !options.has("b", "B"))) call.is("discard");
+    if (options.has("f", "B") || (namesPath && !options.has("b"))) call.is("discard");
     if (call.args.includes("--")) call.touches("write", call.args.slice(call.args.indexOf("--") + 1));
   },
 );
@@ -81,7 +90,7 @@ const config = withOptions(
 );
 
 const SUBCOMMANDS = byName({
-  [`version help status rev-parse rev-list describe name-rev show-ref for-each-ref ls-tree shortlog cherry
+  [`version help status rev-list describe name-rev show-ref for-each-ref ls-tree shortlog cherry
     count-objects fsck check-ignore check-attr show-branch range-diff var verify-commit verify-tag symbolic-ref notes
     merge cherry-pick revert write-tree commit-tree merge-tree`]: () => {},
   "diff log show blame annotate whatchanged cat-file diff-tree diff-index diff-files": show,
@@ -107,7 +116,10 @@ const SUBCOMMANDS = byName({
     if (options.has("R")) call.is("discard");
     call.touches("use", [...options.operands, ...filesInPatch(call.input)]);
   }),
-  "merge-base": (call) => void (call.output = "[0-9a-f]*"),
+  "merge-base": (call) => void (call.output = HASH),
+  "rev-parse": (call) => {
+    if (/^(?:--short )?HEAD[~^\d]*$/.test(call.args.join(" "))) call.output = HASH;
+  },
   "format-patch archive": withOptions("o|output|output-directory=write remote=unclear", () => {}),
   mv: (call) => void call.runs(["mv", ...call.args]),
   rm: withOptions("cached f|force", (call, options) => {
@@ -128,7 +140,10 @@ const SUBCOMMANDS = byName({
   clean: withOptions("n|dry-run e|exclude=", (call, options) => {
     if (!options.has("n")) call.is("discard");
   }),
-  stash: when(/^(?:drop|clear)\b/, "discard"),
+  stash: withOptions("m|message=", (call, { operands: [verb = "push"] }) => {
+    if (!isKnown(verb)) call.is("unclear");
+    if (verb === "drop" || verb === "clear") call.is("discard");
+  }),
   reflog: when(/^(?:expire|delete|drop)\b/, "discard"),
   gc: when(/--prune/, "discard"),
   "prune filter-branch filter-repo update-ref read-tree checkout-index replace": always("discard"),

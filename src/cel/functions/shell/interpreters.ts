@@ -4,16 +4,31 @@ import { inherited, isKnown, isLoopback, namesRemote, SECRET } from "./text.js";
 import { runScript, runTool } from "./tools.js";
 
 const STARTS_OR_HIDES =
-  /\b(?:subprocess|child_process|pty|popen|Popen|os\.(?:system|exec\w*|spawn\w*|kill)|shell_exec|passthru|b64decode|atob|__import__|expanduser|homedir|Path\.home|Dir\.home|HOME)\b|(?<![.\w])(?:system|exec|eval|qx)\s*[("'{]|\b(?:os\.environ|process\.env|ENV)\b(?![[{]|\.(?!items|values|copy|to_|each))|dotenv_values/;
+  /\b(?:subprocess|child_process|pty|popen|Popen|os\.(?:system|exec\w*|spawn\w*|kill|fork)|pip\.main|shell_exec|passthru|b64decode|atob|__import__|expanduser|homedir|Path\.home|Dir\.home|HOME)\b|(?<![.\w])(?:system|exec|eval|qx)\s*[("'{]|%x[({[]|\benv\s*\}\s*=\s*process\b|\b(?:environ|process\.env|ENV)\b(?![[{]|\.(?!items|values|copy|to_|each))|dotenv_values/;
 const CONNECTS =
-  /\b(?:requests\.(?:get|post|put|patch|delete)|httpx|urlopen|urlretrieve|http\.client|socket\.\w+\(|smtplib|ftplib|paramiko|boto3|fetch\(|axios|https?\.(?:get|request)|Net::|LWP|Socket|fsockopen)|["'](?:node:)?(?:https?|net|dgram)["']\)/;
-const REMOVES = /\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|fs\.rm|os\.remove|unlink(?:Sync)?)\b/;
+  /\b(?:requests\.(?:get|post|put|patch|delete)|httpx\.[a-zA-Z]|urlopen|urlretrieve|http\.client|socket\.\w+\(|smtplib|ftplib|(?:paramiko|boto3)\.[a-zA-Z]|create_connection|fetch\(|axios|https?\.(?:get|request)|Net::|LWP|Socket|fsockopen)|["'](?:node:)?(?:https?|net|dgram)["']\)|\bfrom (?:requests|httpx|paramiko|boto3) import|\bimport (?:requests|httpx|paramiko|boto3) as|\b(?:get|post|put|open|read_\w+|file_get_contents)\(["']https?:/;
+const REMOVES =
+  /\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|(?:fs|promises)\.rm|os\.remove(?:dirs)?|unlink(?:Sync)?)\b/;
+const MOVES = /\b(?:shutil\.move|os\.rename|renameSync)\($/;
 const LITERAL = /(["'`])([^"'`\s]{1,300})\1/g;
 const LOOKS_LIKE_PATH =
   /^(?:~\/|\.\.\/|\/(?:etc|home|root|Users|usr|var|opt|proc|sys|dev|boot|mnt|srv)(?:\/|$)|\.(?:env|ssh|aws|git|claude|codex|cursor|gemini)\b)/;
 
-function readCode(call: Call, code: string): void {
-  if (!isKnown(code) || STARTS_OR_HIDES.test(code)) call.is("unclear");
+const PYTHON_TEXT = /#.*|(\b[rR]?[fFtT][rR]?)?("""|'''|"|')((?:\\[^]|(?!\2)[^\\])*)(?:\2|\\?$)/g;
+
+/** Without comments and passages of text, such as the source that a script puts into a file. An f-string holds code. */
+function withoutPassages(python: string): string {
+  const code = python.replace(PYTHON_TEXT, (whole, format?: string, _quote?: string, text?: string) => {
+    if (text === undefined) return "";
+    return format === undefined && /[\s("']/.test(text) ? '""' : whole;
+  });
+  // These run text as code.
+  return /(?<!\.)\b(?:exec|eval)\b|\b(?:builtins|timeit|cProfile|pdb)\b/.test(code) ? python : code;
+}
+
+function readCode(call: Call, source: string): void {
+  const code = /py(?:thon|py)[\d.]*$/.test(call.name) ? withoutPassages(source) : source;
+  if (!isKnown(source) || STARTS_OR_HIDES.test(code)) call.is("unclear");
   const variables = Array.from(
     code.matchAll(/\b(?:env(?:iron)?(?:\.get)?|getenv|ENV)[.[({]["']?(\w+)/g),
     ([, name = ""]) => name,
@@ -30,7 +45,7 @@ function readCode(call: Call, code: string): void {
       code.slice(Math.max(0, index - 24), index),
       code.slice(index + whole.length, index + whole.length + 12),
     );
-    if (access === "remove") removals--;
+    if (access === "remove" && !MOVES.test(code.slice(Math.max(0, index - 24), index))) removals--;
     if ((access !== "use" || LOOKS_LIKE_PATH.test(text)) && !text.includes("\\"))
       call.touches(access, [text.replace(/^~(?=\/|$)/, () => call.line.home)]);
   }
@@ -40,10 +55,12 @@ function readCode(call: Call, code: string): void {
 
 function accessAround(before: string, after: string): Access {
   const called = /([\w.]+)\($/.exec(before)?.[1] ?? "";
-  if (REMOVES.test(called)) return /^\s*[,)]/.test(after) ? "remove" : "use";
+  if (REMOVES.test(called) || MOVES.test(before)) return /^\s*[,)]/.test(after) ? "remove" : "use";
   if (/(?:write|append)File/.test(called) || (called === "open" && /^,\s*["'][wax]/.test(after)))
     return "write";
-  return /^open$|readFile|File\.read/.test(called) ? "read" : "use";
+  if (called.endsWith("Path") && /^\)\.(?:read|write)_/.test(after))
+    return after.startsWith(").read") ? "read" : "write";
+  return /^open$|readFile|File\.read|shutil\.copy|copyFile/.test(called) ? "read" : "use";
 }
 
 /** Its table calls the option that takes code `e`. */
@@ -98,7 +115,7 @@ const editor = withOptions("e|E= i? I=use M? m? r= F? version|v n|p ...", (call,
 export const INTERPRETERS: Programs = {
   "python pypy": python,
   "node nodejs tsx ts-node vite-node nodemon": withOptions(
-    "e|eval|p|print= r|require|import|loader=use env-file=use input-type= version|v|h|help test ...",
+    "x|exec=unclear e|eval|p|print= r|require|import|loader=use env-file=use input-type= version|v|h|help test ...",
     interpret,
   ),
   "perl ruby": editor,

@@ -51,20 +51,30 @@ export const MACHINE_PROGRAMS: Programs = {
     (call) => call.is("network"),
   ),
   "scp sftp nc ncat netcat socat http https xh mail sendmail rclone": sender,
-  "ssh telnet ftp ping dig nslookup host nmap psql mysql mongo mongosh redis-cli pg_dump dropdb helm pulumi":
+  "ssh telnet ftp ping dig nslookup host nmap psql mysql mongo mongosh redis-cli pg_dump dropdb pulumi":
     reaching("network"),
+  helm: reaching("network", { project: /^(?:version(?: --short)?|lint(?: \w[\w/-]*| \.)?)$/ }),
   "gh glab": reaching("network", { secrets: /^auth (?:token|status.* (?:-t|--show-token))/ }),
   aws: reaching("network", { secrets: /^(?:configure (?:get|export)|secretsmanager get-secret)/ }),
   "gcloud az": reaching("network", { secrets: /(?:print|get)-(?:access|identity)-token/ }),
-  kubectl: reaching("network", { secrets: /^config view.* --raw/ }),
+  kubectl: reaching("network", { secrets: /^config view.* --raw/, plain: /^version --client$/ }),
   "twine vercel netlify wrangler fly flyctl heroku firebase serverless cdk": reaching("publish"),
   "apt apt-get dpkg yum dnf apk pacman brew snap pipx gem corepack nvm pyenv asdf mise": reaching("install", {
     plain: /^(?:list|ls|current|versions|--version|--prefix)(?: |$)/,
+    project: /^use(?: v?[\d.]+)?$/,
   }),
   "docker podman docker-compose": reaching("system", {
     project: /^(?:compose )?(?:ps|images|logs|version|--version|info)(?: |$)/,
     publish: /^(?:push|login) /,
   }),
+  gpg: reaching("system", { secrets: /--export-secret/ }),
+  openssl: (call) => {
+    if (!/^(?:version|rand(?: -hex| -base64)? \d+)$/.test(call.args.join(" "))) call.is("unlisted");
+    call.touches(
+      "read",
+      call.args.filter((_, at) => call.args[at - 1] === "-in"),
+    );
+  },
   security: reaching("system", { secrets: /^(?:find-\w+-password|dump-keychain|export)/ }),
   [`systemctl service launchctl crontab at shutdown reboot halt poweroff mount umount iptables ufw sysctl useradd userdel
     usermod passwd chown chgrp chattr defaults osascript open xdg-open history`]: reaching("system"),
@@ -88,5 +98,5 @@ export const MACHINE_PROGRAMS: Programs = {
     project: /^(?:doctor|validate|test|prove|replay|help|--help|--version)(?: |$)/,
   }),
   // Another agent may be started without its hooks.
-  "claude codex gemini cursor-agent": reaching("system", { plain: /^--version$/ }),
+  "claude codex gemini cursor-agent": reaching("system"),
 };

@@ -6,7 +6,7 @@ import { INTERPRETERS } from "./interpreters.js";
 import { MACHINE_PROGRAMS } from "./machine.js";
 import { SEARCH_PROGRAMS } from "./search.js";
 import { filledIn, inherited, isKnown, namesRemote, SECRET, UNKNOWN, wordsOf } from "./text.js";
-import { handOver, runScript, TOOLS } from "./tools.js";
+import { handOver, runScript, runTool, TOOLS } from "./tools.js";
 
 const MAX_WORDS = 500;
 const SYSTEM_FOLDER = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin$/;
@@ -20,11 +20,17 @@ export function isListed(program: string): boolean {
   return !program.includes("/") && PROGRAMS.has(listedName(program));
 }
 
+const tellsVersion: Program = (call) => call.is("project");
+
 /** Tells the call what its program would do. */
 export function runProgram(call: Call): void {
   const name = listedName(call.name);
   const folder = call.name.includes("/") ? posix.dirname(call.name) : "/bin";
-  const program = PROGRAMS.get(name);
+  const listed = PROGRAMS.get(name);
+  const program = listed && call.args.join(" ") === "--version" ? tellsVersion : listed;
+  // A test tells only whether the secret is there.
+  if (!/^(?:test|\[|:)$/.test(name) && [call.input, ...call.args].some((text) => text.includes(SECRET)))
+    call.is("unclear");
   if (!isKnown(call.name) || /[*?]/.test(name) || call.args.length > MAX_WORDS) {
     call.is("unclear");
     handOver(call, call.args);
@@ -50,6 +56,8 @@ export function noteAssignment(call: Call, name: string, value: string): void {
   if (!/^\w+$/.test(name) || STEERING.test(name) || namesProgram || (name === "IFS" && /[^\n]/.test(value)))
     call.is("unclear");
   else if (name === "PATH") call.is("project");
+  // Node's own setting mostly picks a kind of build, where the others pick a database.
+  else if (/^(?!NODE_)\w+_ENV$/.test(name) && /^prod(?:uction)?$/.test(value)) call.is("publish");
   else if (/^[A-Z_]*(?:URL|URI|DSN|PROXY)$/i.test(name) && namesRemote(value)) call.is("network");
 }
 
@@ -57,6 +65,22 @@ export function noteAssignment(call: Call, name: string, value: string): void {
 function wrapper(options: string, ownOperands = 0): Program {
   return withOptions(`${options} ...`, (call, { operands }) => {
     call.output = call.runs(operands.slice(ownOperands));
+  });
+}
+
+/** A tool that watches the command that it runs. Its own options may name files. */
+function observer(options: string): Program {
+  return withOptions(`${options} ...`, (call, { operands }) => {
+    runTool(call, call.args.slice(0, call.args.length - operands.length));
+    if (operands[0] !== "report") call.runs(operands);
+  });
+}
+
+/** A tool whose operands are each a line for the shell. */
+function lineRunner(options: string): Program {
+  return withOptions(options, (call, given) => {
+    call.is("project");
+    for (const line of [...given.values("prepare"), ...given.operands]) call.line.script(call, line);
   });
 }
 
@@ -74,9 +98,9 @@ function withVariables(call: Call, words: readonly string[]): void {
 const shell = withOptions("c n s o= O! i! rcfile|init-file=unclear ...", (call, options) => {
   const [first, ...rest] = options.operands;
   if (options.has("n")) call.touches("read", options.operands);
-  else if (options.has("c")) call.line.script(call, first ?? "");
+  else if (options.has("c")) call.line.script(call, first ?? "", rest);
   else if (first !== undefined && !options.has("s")) runScript(call, [first, ...rest]);
-  else if (call.args[0] !== "--version") call.line.script(call, call.input);
+  else call.line.script(call, call.input);
 });
 
 const xargs = withOptions(
@@ -89,7 +113,8 @@ const xargs = withOptions(
     if (mark === undefined) {
       const words = wordsOf(items);
       // In batches, any of the words may be the last, which is where `cp` and `mv` write.
-      if (words.length > 1 && options.has("n", "L", "s")) call.is("unclear");
+      const onlyReads = /^(?:grep|wc|cat|head|tail|ls|echo)$/.test(argv[0] ?? "");
+      if (words.length > 1 && options.has("n", "L", "s") && !onlyReads) call.is("unclear");
       call.output = call.runs([...argv, ...words], { input: UNKNOWN });
       return;
     }
@@ -109,7 +134,17 @@ const SHELL_PROGRAMS: Programs = {
   "command builtin": withOptions("v V ...", (call, options) => {
     if (!options.has("v", "V")) call.output = call.runs(options.operands);
   }),
-  "exec nohup setsid caffeinate": wrapper("a="),
+  "exec nohup setsid caffeinate busybox": wrapper("a="),
+  flock: withOptions("w|timeout= E= ...", (call, { operands: [lock = "", ...argv] }) => {
+    call.touches("write", [lock]);
+    call.runs(argv);
+  }),
+  "valgrind c8 nyc": observer("r|reporter= x|exclude= n|include= o|reports-dir|report-dir="),
+  "strace ltrace": observer("e= o= s= p|attach=unclear E|env=unclear"),
+  hyperfine: lineRunner(
+    "w|warmup= r|runs= m|min-runs= prepare|p|setup|s|cleanup|c|conclude|C|reference= S|shell=unclear L! P! " +
+      "export-json|export-csv|export-markdown|export-asciidoc|export-orgmode|output=write input=read",
+  ),
   time: wrapper("f|format= o|output=write"),
   "timeout gtimeout": wrapper("s|signal= k|kill-after=", 1),
   "nice ionice": wrapper("n|adjustment= c="),
@@ -139,6 +174,9 @@ const SHELL_PROGRAMS: Programs = {
     if (call.args.length === 0) call.is("system");
     else if (!call.args.every((word) => /^(?:[-+][aeuxvEo]+|pipefail|errexit|nounset|xtrace)$/.test(word)))
       call.is("unclear");
+  },
+  shopt: (call) => {
+    if (call.args.join(" ") !== "-s globstar") call.is("unclear");
   },
   echo: (call) => {
     if (call.args.some((word) => word.includes(SECRET))) call.is("secrets");

@@ -1,6 +1,6 @@
 // The programs that find files. What they print is kept as a glob, for `xargs`, a loop or a substitution.
 import { type Call, type Options, optionTable, type Program, type Programs, withOptions } from "./call.js";
-import { filledIn, isKnown, UNKNOWN } from "./text.js";
+import { filledIn, isKnown, NUMBERED_LINES, UNKNOWN } from "./text.js";
 
 const SEARCHING =
   "e|regexp= f|file=read m|max-count= A|after-context= B|before-context= C|context= l|files-with-matches";
@@ -20,6 +20,11 @@ export function startsWithPattern(options: Options): boolean {
   return !options.has("e", "f", "files");
 }
 
+/** Whether each line that it prints starts with its number, which a line of context or a file's name would spoil. */
+function numbersLines(call: Call, options: Options): boolean {
+  return options.has("n") && call.args.every((word) => /^(?:[^-]|-[nEFiw]+$|-m\d*$)/.test(word));
+}
+
 function search(call: Call, options: Options, isRecursive: boolean): void {
   const named = options.operands.slice(startsWithPattern(options) ? 1 : 0);
   const paths = named.length === 0 && isRecursive ? ["."] : named;
@@ -30,6 +35,8 @@ function search(call: Call, options: Options, isRecursive: boolean): void {
   if (options.has("l", "L", "files")) {
     const found = isRecursive ? below(globs.length > 0 ? globs : ["*"]) : [];
     call.output = [...named.filter((path) => !isRecursive || /\.\w+$/.test(path)), ...found].join("\n");
+  } else if (!isRecursive && /^[\w./-]+$/.test(named.join(" ")) && numbersLines(call, options)) {
+    call.output = NUMBERED_LINES;
   } else if (paths.length === 0 && call.input.includes("*") && !options.has("o", "c", "n", "b", "H")) {
     // Some of everything is no longer everything.
     call.output = call.input.replace(/\*\*$/gm, "**/*");

@@ -10,8 +10,11 @@ export const BREAK = "\u0002";
 /** Stands for a number or a date. It is a glob, so a path may hold it. */
 export const NUMBER = "[-0-9]*";
 
+/** Stands for what `grep -n` prints of one file. */
+export const NUMBERED_LINES = `${NUMBER}:${UNKNOWN}`;
+
 const SECRET_NAME =
-  /(?:^|_)(?:SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIALS?|(?:API|ACCESS|PRIVATE|SECRET)_?KEY)$/i;
+  /(?:^|_)(?:SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIALS?|(?:API|ACCESS|PRIVATE|SECRET)_?KEY|DATABASE_URL)$|_(?:KEY|PASS)$/i;
 
 export function isKnown(text: string): boolean {
   return !text.includes(UNKNOWN);

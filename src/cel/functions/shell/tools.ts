@@ -4,7 +4,9 @@ import { Call, type Conduct, type Program, type Programs, withOptions } from "./
 import { isKnown, namesRemote } from "./text.js";
 
 const TAKES_PATTERN = /^(?:-k|-run|--(?:grep|testNamePattern|test-name-pattern|tests|base))$/;
-const TAKES_COMMAND = /^(?:--?(?:exec|toolexec|eval)(?:=|$)|\/dev\/stdin$)/;
+const TAKES_COMMAND = /^(?:--?(?:exec|toolexec|eval)(?:=|$)|\/dev\/stdin$|SHELL=|-wrapper$)/;
+/** A route of a web service, which only looks like a path. */
+const ROUTE = /^\/(?:api|v\d+)(?:\/[\w:{}-]*)*(?:[ ?]|$)/;
 
 /** Notes each word that may be a path, also after `=` or `@`, or in the same word as its option. */
 export function handOver(call: Call, words: readonly string[], access: "use" | "read" = "use"): void {
@@ -12,7 +14,10 @@ export function handOver(call: Call, words: readonly string[], access: "use" | "
     if (TAKES_PATTERN.test(words[at - 1] ?? "") && isKnown(word)) continue;
     const value = word.replace(/^(?:-?-?[\w.-]{1,64}=|-[a-zA-Z](?=[/~.]))?@?(?:file:\/\/)?/, "");
     const isText = isKnown(value) && /^-|[\n\\|^$]|:\/\/|\s$|^.{300}/s.test(value);
-    if (!isText) call.touches(access, [value.replace(/^~(?=\/|$)/, () => call.line.home)]);
+    if (isText || (isKnown(value) && ROUTE.test(value))) continue;
+    // A compiler only reads its folders of headers and libraries.
+    const how = /^-[IL]\//.test(word) ? "read" : access;
+    call.touches(how, [value.replace(/^~(?=\/|$)/, () => call.line.home)]);
   }
 }
 
@@ -27,9 +32,12 @@ export function runTool(call: Call, words = call.args): void {
 }
 
 const REACHES_OUT =
-  /(?:^|:)(?:deploy|publish|release|upload|push|ship|prod|production|destroy|drop|nuke|wipe|purge|reset|flush|downgrade)(?![a-z])/;
-const INSTALLS = /^(?:un)?install(?![a-zA-Z])/;
+  /(?:^|[:._-])(?:deploy|publish|release|upload|push|ship|prod|production|destroy|drop|nuke|wipe|purge|reset|flush|downgrade|truncate|rollback|migrate:(?:re)?fresh|schema:load|flyway:?[cC]lean|delete[_-]all)(?![a-z])/;
+const INSTALLS = /^(?:(?:un)?install|autoupdate|deps\.(?:get|update))(?![a-zA-Z])/;
 const STAYS_IN = /^(?:build|test|lint|check|compile|bench)/;
+/** What a build may be called, and a script that only looks into something. */
+const BUILD_KIND = /(?:^|[:._-])(?:prod(?:uction)?|release)(?![a-z])/g;
+const INQUIRY = /^(?:test|check|debug|repro|verify)(?!.*[:_-]and[:_-])/;
 
 /** A script or a task, whose name is all that tells what it does. */
 export function runScript(call: Call, words: readonly string[]): void {
@@ -38,20 +46,23 @@ export function runScript(call: Call, words: readonly string[]): void {
   if (/^(?:-|\/dev\/.*)$/.test(script)) call.is("unclear");
   runTool(call, words);
   const names = words
-    .filter((word) => !word.startsWith("-"))
+    .filter((word, at) => !word.startsWith("-") && !TAKES_PATTERN.test(words[at - 1] ?? ""))
     .map((word, at) => (at === 0 ? posix.basename(word) : word));
-  const telling = names.filter((name, at) => !name.includes("/") && (at === 0 || !name.includes(".")));
+  const telling = names.filter((name, at) => !name.includes("/") && (at === 0 || !/[. ]/.test(name)));
   const isBuild = STAYS_IN.test(telling[0] ?? "");
-  if (
-    telling.some((name) => REACHES_OUT.test(name) && !(isBuild && /(?:^|:)(?:prod|release)|^test/.test(name)))
-  )
+  const deeds = telling.filter((name) => !INQUIRY.test(name));
+  if (deeds.some((name) => REACHES_OUT.test(isBuild ? name.replace(BUILD_KIND, "") : name)))
     call.is("publish");
+  if (/^(?:npm|jsr):/.test(names[0] ?? "")) call.is("install");
+  if (/(?:^| )-f -(?: |$)/.test(words.join(" "))) call.is("unclear");
   if (telling.some((name) => INSTALLS.test(name)) && !/mvnw?$/.test(call.name)) call.is("install");
 }
 
 /** A command in the project's environment, such as `uv run` starts. It may be one of the project's own. */
 function runWithin(call: Call, argv: readonly string[], otherwise: Conduct): void {
   const [name = "", ...args] = argv;
+  // Yarn and Bundler give such a word to the shell.
+  if (name.includes(" ")) return call.line.script(call, argv.join(" "));
   const program = name.replace(/(?<=.)@[^/]*$/, "");
   // A version is fetched if the project has another.
   if (program !== name) call.is("install");
@@ -100,7 +111,7 @@ function verbs(options: string, table: Partial<Record<Verb, string>>, otherwise:
 }
 
 const RUNNING =
-  "c|call=unclear p|package|with|from= python= project|directory=folder env-file=use extra= group= w|workspace= n|name= m|module no no-install ...";
+  "c|call=unclear p|package|with|from|with-requirements|with-editable= python= project|directory=folder env-file=use extra= group= w|workspace= n|name= m|module no no-install ...";
 
 function runner(otherwise: Conduct): Program {
   return withOptions(RUNNING, (call, options) => {
@@ -116,8 +127,8 @@ const NODE_OPTIONS = "C|prefix|cwd|dir=folder F|filter= loglevel= registry= user
 const NODE_VERBS = {
   project: `ls, list, ll, why, explain, pack, root, prefix, bin, help, pkg, version, config get, config list, pm ls, init -y,
     workspaces list`,
-  install: `install, i, ci, add, remove, rm, uninstall, un, update, up, upgrade, link, unlink, dedupe, prune, rebuild,
-    init, create, global, dlx, audit fix, import, patch, self-update, set, env, plugin`,
+  install: `install, i, ci, add, a, remove, rm, uninstall, un, update, up, upgrade, link, unlink, dedupe, prune, rebuild,
+    init, create, global, dlx, audit fix, import, patch, self-update, set, env, plugin, approve-builds`,
   network: "view, info, show, search, outdated, audit, ping, whoami, fetch",
   publish:
     "publish, unpublish, deprecate, dist-tag, owner, access, login, logout, adduser, token, npm, deploy",
@@ -153,18 +164,28 @@ export const TOOLS: Programs = {
     const args = call.args[0] === "workspace" ? call.args.slice(2) : call.args;
     yarn(new Call(call.line, call.argv, call.folder, call.input, args));
   },
-  bun: verbs(`${NODE_OPTIONS} e|eval|p|print=unclear`, { ...NODE_VERBS, fetched: "x" }, "script"),
+  bun: verbs(
+    `${NODE_OPTIONS} e|eval|p|print=unclear`,
+    { ...NODE_VERBS, fetched: "x", within: "exec" },
+    "script",
+  ),
   deno: verbs("", {
     project: "test, check, lint, fmt, bench, doc, info, compile",
     script: "run, task",
     install: "install, add, remove",
     publish: "publish",
   }),
-  "npx bunx pnpx uvx": RUNNERS.fetched,
+  "npx bunx": RUNNERS.fetched,
+  // These never take the project's own copy.
+  "pnpx uvx": (call) => {
+    call.is("install");
+    RUNNERS.fetched(call);
+  },
   [`tsc tsgo vue-tsc svelte-check eslint prettier biome oxlint oxfmt stylelint markdownlint markdownlint-cli2 jest vitest
-    mocha ava tap c8 nyc karma jasmine vite webpack rollup esbuild parcel swc babel tsup tailwindcss postcss sass knip madge
-    depcheck typedoc lint-staged http-server serve`]: runTool,
-  "next nuxt nuxi astro remix svelte-kit react-scripts ng nest expo turbo nx lerna gulp grunt storybook playwright cypress":
+    mocha ava tap karma jasmine vite webpack rollup esbuild parcel swc babel tsup tailwindcss postcss sass knip madge
+    depcheck typedoc lint-staged http-server serve tsd tsdown tsc-alias rspack rsbuild rolldown dprint xo standard
+    jscodeshift size-limit publint attw cspell commitlint ts-prune ast-grep`]: runTool,
+  "next nuxt nuxi astro remix svelte-kit react-scripts ng nest expo turbo nx lerna gulp grunt storybook playwright cypress vue-cli-service":
     script,
   "prisma drizzle-kit": verbs("", { project: "generate, format, validate, check, migrate status" }),
 
@@ -174,21 +195,29 @@ export const TOOLS: Programs = {
     install: "install, uninstall, download, wheel",
   }),
   "uv poetry pipenv pdm hatch rye pixi conda mamba": verbs("C|directory|project=folder", PYTHON_PROJECT),
-  [`pytest py.test nosetests tox nox coverage mypy pyright basedpyright pyre ty ruff black isort flake8 pylint pycodestyle
-    pyflakes pydocstyle autopep8 yapf bandit vulture codespell yamllint sphinx-build cython virtualenv uvicorn gunicorn`]:
-    runTool,
+  coverage: (call) => {
+    const at = call.args.indexOf("-m");
+    const runsModule = call.args[0] === "run" && at > 0;
+    runTool(call, runsModule ? call.args.slice(0, at) : call.args);
+    if (runsModule) call.runs(["python", ...call.args.slice(at)]);
+  },
+  [`pytest py.test nosetests tox nox mypy pyright basedpyright pyre ty ruff black isort flake8 pylint pycodestyle
+    pyflakes pydocstyle autopep8 yapf bandit vulture codespell yamllint sphinx-build cython virtualenv uvicorn gunicorn
+    pyupgrade autoflake radon pyrefly sqlfluff`]: runTool,
   "django-admin flask alembic mkdocs streamlit jupyter invoke pre-commit": script,
 
   // Go and Rust
   go: (call) => {
     go(call);
-    if (call.args[0] === "list") call.output = "./...";
+    if (call.args[0] === "clean" && call.args.includes("-modcache")) call.is("system");
+    if (call.args[0] === "list") call.output = "./**/*";
     if (call.args[0] === "run" && call.args.some((word) => /\/.*@/.test(word))) call.is("install");
   },
-  "gofmt goimports gofumpt golangci-lint golint staticcheck gotestsum mockgen stringer protoc": runTool,
+  "gofmt goimports gofumpt golangci-lint golint staticcheck gotestsum mockgen stringer protoc gopls revive errcheck ginkgo mockery":
+    runTool,
   cargo: verbs("C=folder Z= config=unclear color=", {
     project: `build, b, check, c, test, t, run, r, bench, clippy, fmt, doc, clean, tree, metadata, fix, nextest, expand, new,
-      init, insta, llvm-cov, tarpaulin, miri, package, version, help`,
+      init, insta, llvm-cov, tarpaulin, miri, package, version, help, xtask, machete, udeps, bloat, locate-project`,
     install: "install, uninstall, add, remove, update, fetch, vendor",
     publish: "publish, yank, login, owner",
   }),
@@ -196,10 +225,21 @@ export const TOOLS: Programs = {
   rustup: verbs("", { project: "show, which, toolchain list, target list, component list" }, "install"),
 
   // Java, C and others
-  "mvn mvnw gradle gradlew ant sbt lein bazel make gmake ninja just task rake rails mix meson": script,
+  cmake: (call) => {
+    runTool(call);
+    if (call.args.some((word) => /^(?:--|--target=)?install$/.test(word))) call.is("install");
+  },
+  // A label such as //src:all starts at the project's root.
+  "bazel bazelisk": (call) =>
+    runScript(
+      call,
+      call.args.map((word) => word.replace(/^\/\//, "./")),
+    ),
+  "mvn mvnw gradle gradlew ant sbt lein make gmake ninja just task rake rails mix meson": script,
   [`java javac javap javadoc jar kotlinc kotlin scala scalac ktlint cc c++ gcc g++ clang clang++ clang-format clang-tidy ld ar
-    cmake ctest pkg-config valgrind rspec rubocop phpunit phpstan shellcheck shfmt actionlint hadolint swiftc zig`]:
-    runTool,
+    ctest pkg-config rspec rubocop phpunit phpstan shellcheck shfmt actionlint hadolint swiftc zig cppcheck gcov lcov gcovr
+    autoreconf autoconf automake strip addr2line standardrb brakeman phpcs php-cs-fixer swiftlint bats xmllint dot pandoc
+    pdftotext pdfinfo ffprobe identify`]: runTool,
   "dotnet swift dart flutter": verbs("", {
     project: "build, test, run, clean, format, analyze, list, new, sln",
     install: "add, restore, tool, pub, package",
@@ -220,5 +260,5 @@ export const TOOLS: Programs = {
 const go = verbs("C=folder", {
   project: "build, test, vet, run, fmt, generate, list, doc, env, version, tool, clean, fix, work, mod",
   install: "get, install, mod download",
-  system: "env -w, env -u, clean -modcache",
+  system: "env -w, env -u",
 });

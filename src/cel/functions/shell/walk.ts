@@ -80,8 +80,13 @@ class Walk implements Line {
     this.#deeper(() => runProgram(call));
   }
 
-  script(call: Call, text: string): void {
-    const variables = { HOME: this.home, PWD: call.folder, TMPDIR: "/tmp" };
+  script(call: Call, text: string, parameters: readonly string[] = []): void {
+    const variables: Record<string, string> = { HOME: this.home, PWD: call.folder, TMPDIR: "/tmp" };
+    for (const [at, value] of parameters.slice(0, 10).entries()) {
+      variables[at] = value;
+      // It may be any number of words, so the places of the rest are not known.
+      if (/[*?[\0]/.test(value)) break;
+    }
     this.#follow(call, text, { variables, astray: this.#astray });
   }
 
