@@ -1,4 +1,4 @@
-// Lets `npm start` and `npm test` work in a fresh clone, without reinstalling on every run.
+// Lets `npm start`, `npm test` and `npm pack` work in a fresh clone, without reinstalling on every run.
 import { execSync } from "node:child_process";
 import { statSync } from "node:fs";
 

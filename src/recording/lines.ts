@@ -49,7 +49,7 @@ export class Lines {
       const value = USUAL_FIELDS.has(field) ? undefined : record[field as keyof RequestRecord];
       if (value === undefined) continue;
       // Facts hold hashes, which are new each time and need no search.
-      text += `,"${field}":${field === "rules" ? this.#json(value as Json, unsearched) : jsonOf(value)}`;
+      text += `,"${field}":${field === "rules" ? this.#json(value, unsearched) : jsonOf(value)}`;
     }
     for (const fact of foreignFacts(record)) this.#json(fact, unsearched);
     return { text: `${text}}\n`, unsearched };

@@ -18,15 +18,12 @@ const RUN_ELSEWHERE: ByPage = {
   "docs/architecture.md": { "export async function decide": "test/docs/manual.test.ts" },
   "docs/deployment.md": { "": "test/docs/deployment.test.ts" },
   "docs/getting-started.md": { "npm install git+": PACKAGE },
-  "docs/hooks.md": { "npm ci": PACKAGE },
+  "docs/hooks.md": { "npm pack": PACKAGE },
   "docs/proofs.md": { "npm install z3-solver": PACKAGE },
   "docs/proxies.md": { "failshut: 1": PROXIES, "server {": PROXIES, "http:": PROXIES },
   "docs/python.md": { "from ": "clients/python/tests/test_installed.py" },
   "docs/redis.md": { "ACL SETUSER": "test/state/store/redis/setup.test.ts" },
 };
-
-/** Commands in those blocks that a test cannot run from inside the checkout, and that `.ci/run` runs word for word. */
-const RUN_BY_CI = { "README.md": "npm test", "docs/hooks.md": "npm ci --include=dev --ignore-scripts" };
 
 /** Lines that no test runs as they are written, by how they start, and why. */
 const NOT_RUN: ByPage = {
@@ -62,13 +59,9 @@ test("the lists above name only lines and tests that exist", () => {
   ).toEqual([]);
 });
 
-test.each(Object.entries(RUN_BY_CI))("CI runs what %s gives as `%s`", (page, command) => {
-  expect(
-    blocksOf(page)
-      .flatMap(commandsOf)
-      .map((line) => line.replace(/ +#.*/, "")),
-  ).toContain(command);
-  expect(readFileSync(".ci/run", "utf8").split("\n")).toContain(command);
+test("CI runs the README's `npm test`, which a test cannot", () => {
+  expect(blocksOf("README.md").flatMap(commandsOf)).toContainEqual(expect.stringMatching(/^npm test +#/));
+  expect(readFileSync(".ci/run", "utf8").split("\n")).toContain("npm test");
 });
 
 describe.skipIf(!hasRedis || !hasProgram("curl") || !hasProgram("openssl"))("a reader can follow", () => {

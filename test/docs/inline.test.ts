@@ -12,13 +12,8 @@ const SPANS = PAGES.flatMap((page) =>
   [...proseOf(page).matchAll(/`([^`]+)`/g)].map(([, span]) => span!.replace(/\s+/g, " ")),
 );
 
-/** What the reader must add to a command that the text gives without a required flag. */
-const LACKS: Record<string, string> = { "store recover STAMP": " --reason TEXT" };
-
 /** What follows `failshut`, wherever the text names a command. */
-const INLINE = [...new Set(SPANS.flatMap((span) => /^(?:npx )?failshut (.+)/.exec(span)?.[1] ?? []))].map(
-  (line) => line + (LACKS[line] ?? ""),
-);
+const INLINE = [...new Set(SPANS.flatMap((span) => /^(?:npx )?failshut (.+)/.exec(span)?.[1] ?? []))];
 
 /** The commands that are run, in this order, and part of what each prints. */
 const PRINTS: Record<string, string> = {
