@@ -90,7 +90,9 @@ def run_agent(tool, arguments, run=Runner.run):
 
 def through_openai(run, adapt=lambda function: function):
     def host(function, args, **options):
-        (tool,) = failshut.openai_agents.guard_tools([function_tool(adapt(function))], **options)
+        # A strict schema cannot hold a `dict`.
+        plain = function_tool(adapt(function), strict_mode=False)
+        (tool,) = failshut.openai_agents.guard_tools([plain], **options)
         return run_agent(tool, json.dumps(args), run)
 
     return host

@@ -1,10 +1,13 @@
 """What holds through every framework's real dispatch."""
 
+import re
 import socket
+from collections import deque
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from typing import NamedTuple
 
 import pytest
 from pydantic import BaseModel, Field, SecretStr, ValidationError
@@ -225,6 +228,68 @@ def test_a_redaction_reaches_into_parsed_objects(call, book, runs):
 
 def test_a_redaction_that_does_not_fit_runs_nothing(call, book, runs):
     assert "no longer fits" in call(book, {"trip": TRIP | {"code": SECRET}})
+    assert runs == []
+
+
+class Seat(NamedTuple):
+    row: int
+    guest: str
+
+
+class Plan(BaseModel):
+    by_row: dict[int, str]
+    by_cabin: dict[Cabin, str]
+    by_day: dict[date, str]
+    seat: Seat
+    queue: deque[str]
+    note: bytes
+    match: re.Pattern
+
+
+def plan_for(guest):
+    keyed = {"by_row": {"1": guest}, "by_cabin": {"economy": guest}, "by_day": {"2030-01-02": guest}}
+    return keyed | {"seat": [1, guest], "queue": [guest], "note": "é", "match": "a+"}
+
+
+def test_whatever_pydantic_makes_of_json_is_judged_and_redacted(call, stand_in, runs):
+    def book(plan: Plan) -> str:
+        """Book a trip."""
+        runs.append(plan)
+        return "Booked."
+
+    redacted = {"type": "replace_args", "args": {"plan": plan_for("X")}}
+    stand_in.routes["decide"] = {"obligations": [redacted]}
+    assert call(book, {"plan": plan_for("Kim")}, gate=Client(stand_in.url, timeout=10)) == "Booked."
+    assert stand_in.seen["decide"][0]["args"] == {"plan": plan_for("Kim")}
+    assert runs == [Plan(**plan_for("X"))]
+
+
+@dataclass
+class Ticket:
+    code: str
+
+    def __post_init__(self):
+        assert "REDACTED" not in self.code
+
+
+def test_a_redaction_that_a_class_refuses_is_a_clean_failure(call, runs):
+    def book(ticket: Ticket) -> None:
+        """Book a trip."""
+        runs.append(ticket)
+
+    assert call(book, {"ticket": {"code": SECRET}}).startswith("The action failed. An argument had to be")
+    assert runs == []
+
+
+def test_two_keys_that_json_writes_alike_run_nothing(call, runs):
+    class Rows(BaseModel):
+        rows: dict[int | str, str] = {1: "unseen", "1": "seen"}
+
+    def book(plan: Rows) -> None:
+        """Book a trip."""
+        runs.append(plan)
+
+    assert call(book, {"plan": {}}).startswith(UNCHECKED)
     assert runs == []
 
 

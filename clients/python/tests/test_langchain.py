@@ -214,6 +214,11 @@ def test_an_async_tool_that_is_called_without_awaiting_uses_up_nothing(stand_in,
     assert stand_in.heads == []
 
 
+def test_a_tool_is_not_guarded_twice(guarded, refund):
+    with pytest.raises(TypeError, match="guarded already"):
+        guarded(guarded(refund))
+
+
 def test_a_tool_whose_work_is_out_of_reach_is_refused(guarded):
     class Early(Tool):
         def invoke(self, *_):

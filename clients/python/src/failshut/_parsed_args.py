@@ -1,12 +1,16 @@
 """Between the objects that Pydantic makes of a tool's arguments and the JSON that a policy reads."""
 
+import json
+from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from pathlib import PurePath
+from re import Pattern
 from typing import Any
 from uuid import UUID
 
@@ -22,6 +26,7 @@ _WRITTEN_AS_TEXT = (
     timedelta,
     UUID,
     PurePath,
+    Pattern,
     AnyUrl,
     IPv4Address,
     IPv4Network,
@@ -32,6 +37,9 @@ _WRITTEN_AS_TEXT = (
 
 class Unfit(Exception):
     """A redaction cannot be put back into what was parsed. The tool has not started."""
+
+    def __init__(self) -> None:
+        super().__init__("An argument had to be redacted, and no longer fits its type.")
 
 
 @dataclass(frozen=True)
@@ -52,12 +60,16 @@ class ParsedArgs:
         """What must be replaced so that the tool runs with the args that were allowed."""
         # A default of the policy's, for an argument that the tool does not have, is nothing to the tool.
         names = [*self.values, *(checked if self.declared is None else self.declared)]
-        return {
-            name: _fitted(self.values.get(name), checked[key])
-            for name in names
-            if (key := self._name_in_json(name)) in checked
-            and (name not in self.values or _as_json(self.values[name]) != checked[key])
-        }
+        try:
+            return {
+                name: _fitted(self.values.get(name), checked[key])
+                for name in names
+                if (key := self._name_in_json(name)) in checked
+                and (name not in self.values or _as_json(self.values[name]) != checked[key])
+            }
+        except Exception as error:
+            # A class's own constructor may refuse the new value.
+            raise Unfit from error
 
     def _name_in_json(self, name: str) -> str:
         field = (self.declared or {}).get(name)
@@ -91,13 +103,25 @@ def _as_json(value: object) -> Any:
         case Decimal():
             return float(value) if Decimal(repr(float(value))) == value else str(value)
         case Mapping():
-            return {key: _as_json(member) for key, member in value.items()}
-        case list() | tuple() | set() | frozenset():
+            members = {_key_in_json(key): _as_json(member) for key, member in value.items()}
+            # Of two keys that are written alike, the policy would see only one.
+            return members if len(members) == len(value) else value
+        case bytes():
+            with suppress(UnicodeDecodeError):
+                return value.decode()
+            return value
+        case list() | tuple() | set() | frozenset() | deque():
             return [_as_json(item) for item in value]
         case _ if is_dataclass(value):
             return _attributes_of(value).as_json()
         case _:
             return to_jsonable_python(value) if isinstance(value, _WRITTEN_AS_TEXT) else value
+
+
+def _key_in_json(key: object) -> object:
+    """Pydantic makes numbers, enums and dates of the text that JSON has for keys."""
+    plain = _as_json(key)
+    return json.dumps(plain) if isinstance(plain, int | float) else plain if isinstance(plain, str) else key
 
 
 def _fitted(parsed: Any, checked: object) -> Any:
@@ -108,12 +132,17 @@ def _fitted(parsed: Any, checked: object) -> Any:
         case BaseModel(), dict(members) if not isinstance(parsed, RootModel):
             return parsed.model_copy(update=args_of(parsed).changes(members))
         case dict(), dict(members):
-            return {key: _fitted(parsed.get(key), member) for key, member in members.items()}
-        case ((list() | tuple() | set() | frozenset()), list(items)) if len(parsed) == len(items):
-            return type(parsed)(map(_fitted, parsed, items))
+            keys = {_key_in_json(key): key for key in parsed}
+            return {
+                (key := keys.get(name, name)): _fitted(parsed.get(key), member)
+                for name, member in members.items()
+            }
+        case ((list() | tuple() | set() | frozenset() | deque()), list(items)) if len(parsed) == len(items):
+            # A named tuple's constructor takes its members one by one.
+            return getattr(parsed, "_make", type(parsed))(map(_fitted, parsed, items))
         case _, dict(members) if is_dataclass(type(parsed)):
             return replace(parsed, **_attributes_of(parsed).changes(members))
         case _ if parsed is None or type(parsed) is str:
             return checked
         case _:
-            raise Unfit("An argument had to be redacted, and no longer fits its type.")
+            raise Unfit

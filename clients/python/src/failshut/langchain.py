@@ -83,6 +83,8 @@ class _GuardedTool(BaseTool):
             raise unguardable(
                 tool, "it is not made by `@tool` or from `BaseTool`, so its work is out of reach"
             )
+        if isinstance(tool, cls):
+            raise unguardable(tool, "it is guarded already")
         if not all(_is_langchains(tool, method) for method in _ENTRANCES):
             raise unguardable(tool, "it overrides `invoke` or `run`, which come before the gate")
         guarded = cls(**{name: getattr(tool, name) for name in BaseTool.model_fields})
