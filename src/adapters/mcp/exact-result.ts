@@ -1,7 +1,7 @@
 // JavaScript would write 9007199254740993 and 1.0 back as other numbers, and the SDK parses all that passes through
 // it. So such a number crosses the gateway as a marked string, from the server's bytes to the client's.
 import { randomUUID } from "node:crypto";
-import { isJsonObject, type Json } from "../../protocol/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.js";
 
 /** No server ever sees it, so none can pass text off as a number. */
 const MARK = `exact-${randomUUID()}:`;
@@ -10,6 +10,8 @@ const MARKED = new RegExp(String.raw`\\?"${MARK}([\d.eE+-]+)\\?"`, "g");
 
 /** The parts of a result that belong to the tool. The numbers in the rest are MCP's own. */
 const FREE_FORM = ["structuredContent", "_meta"];
+/** What a tool, a resource and a prompt answer with. A list has none of them, and its schemas must stay numbers. */
+const CONTENT = ["content", "contents", "messages"];
 
 /** A server's message, with a mark on each number in its result that would not survive. */
 export function markNumbers(message: string): string {
@@ -19,12 +21,26 @@ export function markNumbers(message: string): string {
     const plain = JSON.parse(message) as Json;
     if (!isJsonObject(plain) || !isJsonObject(plain.result)) return message;
     const { result } = JSON.parse(marked) as { result: Record<string, Json> };
-    for (const part of FREE_FORM) if (result[part] !== undefined) plain.result[part] = result[part];
+    if (CONTENT.some((part) => part in result)) plain.result = withMarks(plain.result, result);
+    else for (const part of FREE_FORM) if (part in result) plain.result[part] = result[part] as Json;
     return JSON.stringify(plain);
   } catch {
     // It is for the transport to deal with what is not JSON.
     return message;
   }
+}
+
+/** `plain` with the marks in its free-form parts, and elsewhere with those on numbers past 2^53. */
+function withMarks(plain: Json, marked: Json): Json {
+  if (typeof plain === "number") return Math.abs(plain) > Number.MAX_SAFE_INTEGER ? marked : plain;
+  if (Array.isArray(plain)) return plain.map((item, at) => withMarks(item, (marked as Json[])[at] as Json));
+  if (!isJsonObject(plain)) return plain;
+  return Object.fromEntries(
+    Object.entries(marked as JsonObject).map(([key, part]) => [
+      key,
+      FREE_FORM.includes(key) ? part : withMarks(plain[key] as Json, part),
+    ]),
+  );
 }
 
 /** A message for a client, with each marked number as the server wrote it. */

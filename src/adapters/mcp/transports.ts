@@ -1,6 +1,7 @@
 // The ways to a server. Each lets `markNumbers` see a message before anything has parsed it.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import {
   type FetchLike,
   isJSONRPCRequest,
@@ -11,6 +12,7 @@ import {
 // On Windows, `npx` is a batch file, which Node's own `spawn` does not start.
 import spawn from "cross-spawn";
 import { within } from "../../protocol/deadline.js";
+import { quoted } from "../../protocol/printable.js";
 import { readUpTo } from "../../protocol/read-up-to.js";
 import { markNumbers } from "./exact-result.js";
 import { Lines } from "./lines.js";
@@ -69,7 +71,13 @@ class CommandTransport implements Transport {
     child.stdout.on("data", (chunk: Buffer) => {
       for (const line of lines.add(chunk)) this.#receive(line);
     });
-    await once(child, "spawn");
+    await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
+      if (cause.code !== "ENOENT") throw cause;
+      // Node blames the program for a missing folder too.
+      if (cwd && !existsSync(cwd)) throw new Error(`its \`cwd\`, ${quoted(cwd)}, is not a folder`, { cause });
+      const help = command.includes(" ") ? ". Give its arguments apart from it" : "";
+      throw new Error(`there is no such program${help} (ENOENT)`, { cause });
+    });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -134,14 +142,20 @@ async function fetchExactly(url: string | URL, init?: RequestInit): Promise<Resp
 
 function markEvents(): TransformStream<Uint8Array, Uint8Array> {
   const lines = new Lines(MAX_REPLY_BYTES);
+  // An event's JSON may span several lines, so it is marked when the event ends.
+  let data = "";
   return new TransformStream({
     transform(chunk, output) {
       for (const line of lines.add(chunk)) {
-        if (line === undefined) throw new Error("The reply is too long.");
-        const text = line.toString();
-        output.enqueue(
-          Buffer.from(`${text.startsWith("data:") ? `data:${markNumbers(text.slice(5))}` : text}\n`),
-        );
+        if (line === undefined || data.length > MAX_REPLY_BYTES) throw new Error("The reply is too long.");
+        const text = line.toString().replace(/\r$/, "");
+        if (text.startsWith("data:")) {
+          data += `${text.slice(5)}\n`;
+        } else if (text === "" && data !== "") {
+          const marked = markNumbers(data.slice(0, -1));
+          output.enqueue(Buffer.from(`data:${marked.replaceAll("\n", "\ndata:")}\n\n`));
+          data = "";
+        } else output.enqueue(Buffer.from(`${text}\n`));
       }
     },
   });

@@ -1,5 +1,5 @@
 // An MCP server with no SDK, so that it starts at once and can write what no SDK would. It reads its script for each
-// message, and adds each call to SCRIPT.calls. Usage: plain-server.js SCRIPT [json|events]
+// message, and adds each call to SCRIPT.calls. Usage: plain-server.js SCRIPT [json|events|"events of several lines"]
 import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -48,7 +48,8 @@ async function serve(request, response) {
   const text = await answer(message);
   const type = http === "json" ? "application/json" : "text/event-stream";
   response.writeHead(200, { "content-type": type, "mcp-session-id": epoch + randomUUID() });
-  response.end(http === "json" ? text : `event: message\r\ndata: ${text}\r\n\r\n`);
+  const data = http === "events" ? text : text.replace(',"result"', ',\r\ndata: "result"');
+  response.end(http === "json" ? text : `event: message\r\ndata: ${data}\r\n\r\n`);
 }
 
 if (http) {

@@ -18,7 +18,8 @@ import {
 } from "./rig.js";
 
 const NUMBERS = '"structuredContent":{"id":9007199254740993,"at":[1.0,-0.0,1e400,0.10000000000000001],"n":2}';
-const RESULT = `{"content":[{"type":"text","text":"half \\ud83d 1.0","extra":true},{"type":"text","text":"kim@acme.example"}],${NUMBERS}}`;
+const LINK = '{"type":"resource_link","uri":"a:b","name":"b","size":9007199254740993,"_meta":{"at":1.0}}';
+const RESULT = `{"content":[{"type":"text","text":"half \\ud83d 1.0","extra":true},${LINK},{"type":"text","text":"kim@acme.example"}],${NUMBERS}}`;
 const ENVELOPE = {
   "io.modelcontextprotocol/protocolVersion": "2026-07-28",
   "io.modelcontextprotocol/clientCapabilities": {},
@@ -30,7 +31,7 @@ function start(args: string[]) {
   return program;
 }
 
-test.each(["stdio", "json", "events"])(
+test.each(["stdio", "json", "events", "events of several lines"])(
   "a result that comes by %s keeps its digits and its text",
   async (wire) => {
     const rules = [
