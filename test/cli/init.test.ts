@@ -47,6 +47,12 @@ describe("failshut init", () => {
     await expectTested(join(cwd, "policies"));
   });
 
+  test("declares a tool whose schema has a description that was cut in half an emoji", async () => {
+    const cut = (end: string) => taking({ a: { title: `A ${end}`, description: `Says ${end}` } });
+    const { actions } = await initFrom([tool("say", { inputSchema: cut("\ud83d") })]);
+    expect(actions.say.args).toEqual(cut("\ufffd"));
+  });
+
   test("writes a policy under which the filesystem server reads at once, and writes once approved", async () => {
     const [cwd, disk] = [scratchFolder(), scratchFolder({ "a.txt": "old" })];
     const server = ["--prefix", "files.", "--", process.execPath, FILESYSTEM_SERVER, disk];

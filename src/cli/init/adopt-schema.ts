@@ -33,6 +33,9 @@ export function adoptSchema(original: JsonObject): AdoptedSchema {
     schema.$schema !== undefined ? asZodMeansIt : schema.title !== undefined ? asPydanticMeansIt : undefined;
   eachSchema(schema, (part, path) => {
     asTheServerReadsIt(part, path);
+    // A server that cuts its text short can leave half an emoji, which no policy may hold.
+    for (const note of ["title", "description"])
+      if (typeof part[note] === "string") part[note] = part[note].toWellFormed();
     generator?.(part, (keyword, cause) => {
       delete part[keyword];
       leftOut([...path, keyword], cause);
