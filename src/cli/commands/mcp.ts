@@ -54,7 +54,7 @@ export function register(program: Command): void {
     .option("--fails-midway <actions>", "actions whose errors may come after some of their work", commaList)
     .option("--listen <[host:]port>", "serve Streamable HTTP at /mcp, not standard input and output", address)
     .addOption(setting("--listen-token <token>", "the bearer token that clients of --listen must present"))
-    .option("--listen-origin <origins>", "web pages that may call, besides local ones", commaList)
+    .option("--listen-origin <origins>", "web pages that may call, besides local ones", origins)
     .addOption(
       span("--list-timeout <duration>", "how long a list waits for one of several servers", 10 * SECOND, [
         1,
@@ -125,6 +125,15 @@ function warn(message: string): void {
 function name(text: string): string {
   if (text.length >= 1 && text.length <= 512) return text;
   throw new InvalidArgumentError("It must have from 1 to 512 characters.");
+}
+
+/** As a browser writes them, since they are compared as text. */
+function origins(text: string, earlier: readonly string[] = []): string[] {
+  return commaList(text, earlier).map((origin) => {
+    if (origin !== "null" && !origin.includes("://"))
+      throw new InvalidArgumentError("Each must be an origin such as https://chat.example.com.");
+    return (/^https?:/i.test(origin) && URL.parse(origin)?.origin) || origin;
+  });
 }
 
 function address(text: string): Flags["listen"] {
