@@ -1,5 +1,6 @@
 // A call that its server would refuse anyway should cost no reviewer's time. The policy's schema is the check that
-// must hold, so here whatever is in doubt passes.
+// must hold, so here whatever is in doubt passes. A plain violation is not in doubt, though a lax server may take it:
+// it would make `true` of the `"true"` that a rule has compared with `true`, and run what the rule forbids.
 import { createContext, Script } from "node:vm";
 import type { ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";

@@ -29,10 +29,11 @@ export function register(program: Command): void {
 }
 
 async function run(words: string[], flags: Flags, usage: Command): Promise<void> {
-  const servers = await serversOf(words, flags, usage, printWarning);
+  const unusable: string[] = [];
+  const servers = await serversOf(words, flags, usage, printWarning, (name) => unusable.push(name));
   const { askServers } = await import("../init/tool-list.js");
   const { pin } = await import("../mcp/pin.js");
   const lists = await askServers(servers, questionsOf(flags));
-  const hasChanged = await pin(flags.lock, lists, { isTrial: flags.check === true });
-  if (lists.length < servers.length || (flags.check && hasChanged)) process.exitCode = 1;
+  const mayDiffer = await pin(flags.lock, lists, { isTrial: flags.check === true, unusable });
+  if (lists.length < servers.length || (flags.check && mayDiffer)) process.exitCode = 1;
 }

@@ -21,12 +21,14 @@ export async function readConfig(
   path: string,
   variables: Variables,
   warn: (message: string) => void,
+  onUnusable?: (name: string) => void,
 ): Promise<ServerEntry[]> {
   const servers: ServerEntry[] = [];
   for (const [key, entry] of Object.entries(entriesIn(path, await readSettingsFile("configuration", path)))) {
+    const isDisabled = isJsonObject(entry) && (entry.disabled === true || entry.enabled === false);
     try {
       if (!isJsonObject(entry)) throw new Error("its entry is not an object");
-      if (entry.disabled === true || entry.enabled === false) throw new Error("it is disabled");
+      if (isDisabled) throw new Error("it is disabled");
       const name = nameFor(key, servers);
       const target = targetOf(entry, (text) => expanded(text, variables));
       if (isGatewayFor(path, target))
@@ -39,6 +41,7 @@ export async function readConfig(
       servers.push({ name, target });
     } catch (error) {
       warn(`The server ${quoted(key)} is left out: ${(error as Error).message}.`);
+      if (!isDisabled) onUnusable?.(nameOf(key));
     }
   }
   if (servers.length === 0) throw new Error(`The configuration ${path} has no server that can be used.`);
@@ -72,8 +75,12 @@ function withoutComments(text: string): string {
 }
 
 /** Models take only these characters in a tool's name. */
+function nameOf(key: string): string {
+  return key.replace(/[^\w-]/g, "_");
+}
+
 function nameFor(key: string, earlier: readonly ServerEntry[]): string {
-  const name = key.replace(/[^\w-]/g, "_");
+  const name = nameOf(key);
   const own = prefixOf(name);
   const rival = earlier.find(
     (other) => own.startsWith(prefixOf(other.name)) || prefixOf(other.name).startsWith(own),

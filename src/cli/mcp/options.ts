@@ -31,12 +31,13 @@ export async function serversOf(
   flags: McpFlags,
   usage: Command,
   warn: (message: string) => void,
+  onUnusable?: (name: string) => void,
 ): Promise<ServerEntry[]> {
   if (flags.config === undefined) return [{ name: undefined, target: targetOf(words, flags, usage) }];
   if (words.length > 0 || flags.upstream !== undefined)
     usage.error("error: --config takes the place of a command and of --upstream.");
   const { readConfig } = await import("./config.js");
-  return readConfig(flags.config, process.env, warn);
+  return readConfig(flags.config, process.env, warn, onUnusable);
 }
 
 function targetOf(words: readonly string[], flags: McpFlags, usage: Command): Target {

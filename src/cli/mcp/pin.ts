@@ -59,11 +59,11 @@ async function warnOfInjection(label: string, content: Json | undefined): Promis
     );
 }
 
-/** Pins these servers, and keeps the pins of any other. Returns whether anything differed. */
+/** Pins these servers, and keeps the pins of any other. Returns whether anything differed, or could not be compared. */
 export async function pin(
   path: string,
   lists: readonly ToolList[],
-  { isTrial }: { isTrial: boolean },
+  { isTrial, unusable }: { isTrial: boolean; unusable: readonly string[] },
 ): Promise<boolean> {
   const before: Lock = existsSync(path) ? parseLock(path, await readLockText(path)) : new Map();
   for (const { server, tools } of lists)
@@ -72,6 +72,9 @@ export async function pin(
   const changes = [...current].flatMap(([server, pins]) =>
     changesIn(before.get(server), pins, server === ONLY_SERVER ? "" : `${server}: `),
   );
+  const unchecked = unusable.filter((server) => before.has(server) && !current.has(server));
+  for (const server of unchecked)
+    printWarning(`The server ${quoted(server)} is pinned, and was not checked.`);
   changes.forEach(printLine);
   if (changes.length === 0) printLine("Nothing has changed.");
   if (!isTrial && (changes.length > 0 || !existsSync(path))) {
@@ -81,7 +84,7 @@ export async function pin(
     await rename(`${path}.${process.pid}`, path);
     printLine(`Wrote ${path}.`);
   }
-  return changes.length > 0;
+  return changes.length > 0 || unchecked.length > 0;
 }
 
 function changesIn(before: Pins | undefined, after: Pins, label: string): string[] {

@@ -164,6 +164,26 @@ test("each client over HTTP can have a session of its own", async () => {
   expect(server.calls()).toHaveLength(3);
 });
 
+test("`pin --check` fails for a pinned server that it could not ask, and names the cause", async () => {
+  const { entry } = plainServer({ tools: [READ] });
+  const cwd = scratchFolder();
+  function pin(b: object, ...flags: string[]) {
+    const mcpServers = { a: entry, b: { ...entry, ...b }, never: { type: "sse" } };
+    writeFileSync(join(cwd, "mcp.json"), JSON.stringify({ mcpServers }));
+    return failshut(["pin", "--lock", "mcp.lock", "--config", "mcp.json", ...flags], { cwd });
+  }
+  expect((await pin({})).code).toBe(0);
+  expect((await pin({ disabled: true }, "--check")).code).toBe(0);
+  expect(await pin({ env: { KEY: "${NO_SUCH_VARIABLE}" } }, "--check")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("The server `b` is pinned, and was not checked."),
+  });
+  expect(await pin({ cwd: "gone" }, "--check")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("its `cwd`, `gone`, is not a folder"),
+  });
+});
+
 describe("a client's configuration", () => {
   async function read(content: string | Buffer) {
     const warnings: string[] = [];
