@@ -1,6 +1,7 @@
 import type { CheckedArguments, Lookup } from "../policy/index.js";
 import { isJsonObject, type Json } from "../protocol/json.js";
 import { RemoteFailure } from "./failure.js";
+import { hasLostDigits, parseReply } from "./lookup-reply.js";
 import type { Sender } from "./send.js";
 import { bearerIn, type Environment } from "./variables.js";
 
@@ -76,7 +77,9 @@ export class Lookups {
 
   async #fetch(lookup: Lookup, url: string, deadline: number): Promise<LookupResult> {
     const headers = bearerIn(this.#environment, lookup.keyEnv);
-    const sender = await (this.#sender ??= import("./send.js").then((send) => new send.Sender(REPLY_LIMITS)));
+    const sender = await (this.#sender ??= import("./send.js").then(
+      (send) => new send.Sender(REPLY_LIMITS, parseReply),
+    ));
     const now = performance.now();
     if (now >= deadline) throw new RemoteFailure("deadline");
     const ends = { timeout: now + lookup.timeoutMs, deadline };
@@ -97,9 +100,11 @@ export async function prepareLookups(lookups: readonly Lookup[]): Promise<void> 
 /** What a reply comes to. */
 export function resultOf({ schema }: Lookup, reply: Json): LookupResult {
   const fact = isJsonObject(reply) ? schema.keepListed(reply) : undefined;
-  if (fact?.valid) return { status: "fetched", fact };
-  const cause = fact ? `the reply breaks the schema (${fact.cause})` : "the reply is not an object";
-  return { status: "unavailable", failure: "malformed", cause };
+  const malformed = (cause: string): NoFact => ({ status: "unavailable", failure: "malformed", cause });
+  if (fact === undefined) return malformed("the reply is not an object");
+  if (!fact.valid) return malformed(`the reply breaks the schema (${fact.cause})`);
+  if (hasLostDigits(fact.json)) return malformed("a field of the schema holds an integer past 2^53");
+  return { status: "fetched", fact };
 }
 
 function noFact(error: unknown): NoFact {

@@ -26,12 +26,12 @@ export interface Ends {
 
 /** Connections to the services that a policy names: one attempt, no redirect, bounded in size and time. */
 export class Sender {
-  readonly #limits: JsonLimits;
+  readonly #parse: (bytes: Uint8Array) => Json;
   // Private, since the global dispatcher may have been given redirects, retries or a proxy.
   readonly #agent: Agent;
 
-  constructor(limits: JsonLimits) {
-    this.#limits = limits;
+  constructor(limits: JsonLimits, parse: (bytes: Uint8Array, limits: JsonLimits) => Json = parseStrictJson) {
+    this.#parse = (bytes) => parse(bytes, limits);
     this.#agent = new Agent({ maxResponseSize: limits.maxBytes });
   }
 
@@ -86,7 +86,7 @@ export class Sender {
     if (status !== 200) throw new RemoteFailure(causeOfStatus(status), { status });
     const bytes = await reply.body.bytes();
     try {
-      return parseStrictJson(bytes, this.#limits);
+      return this.#parse(bytes);
     } catch {
       // A service that quotes the text back badly breaks its own JSON. A maintenance page never was JSON.
       throw new RemoteFailure(/^\s*[[{]/.test(new TextDecoder().decode(bytes)) ? "refused" : "malformed");

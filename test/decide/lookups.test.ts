@@ -87,6 +87,8 @@ describe("anything but a timely 200 that fits has no value", () => {
     ["a total as text", answers({ ...ORDER, total: "100" }), false],
     ["no total", answers({ ...ORDER, total: undefined }), false],
     ["two totals", answers(`{"total": 1, ${JSON.stringify(ORDER).slice(1)}`), false],
+    ["a total past 2^53", answers(JSON.stringify(ORDER).replace("100", "9007199254740993")), false],
+    ["a total of 23 digits", answers(JSON.stringify(ORDER).replace("100", "7".repeat(23))), false],
     ["a megabyte", answers({ ...ORDER, padding: "x".repeat(2 ** 20) }), false],
   ])("%s", async (_name, behaviour, mayPass) => {
     const { url, orders, asked, trail, code } = await shop(`timeout: ${mayPass ? "200ms" : "10s"}`);
@@ -102,6 +104,15 @@ describe("anything but a timely 200 that fits has no value", () => {
     expect(await code(refund(9001))).toBe("denied_by_rule");
     expect(JSON.stringify([result, await trail()])).not.toContain("Secret");
   });
+});
+
+test("a 64-bit id in a field that is not kept does no harm", async () => {
+  const { code, orders } = await shop(undefined, {
+    rules: `- {id: same, effect: deny, actions: [refund], when: 'facts.order.owner != "12345678901234567890"'}`,
+  });
+  const order = JSON.stringify({ ...ORDER, owner: "12345678901234567890" });
+  orders.behaviour = answers(`{"id": 1234567890123456789, "ids": [-1234567890123456789], ${order.slice(1)}`);
+  expect([await code(refund(20)), await code(refund(101))]).toEqual(["allowed", "no_matching_rule"]);
 });
 
 test("ids that make the service fail do not cut off the others", async () => {
