@@ -3,9 +3,9 @@ import type { ArgumentSchema } from "../policy/index.js";
 import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import type { RequestRecord } from "./format.js";
 
-/** An action that is not declared has no schema to say which of its arguments are secret. */
+/** An action that is not declared has no schema to say which of its arguments are secret. `tokens` is mostly a count. */
 const SECRET_KEY =
-  /(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private)[-_ ]?key|authorization|cookie)$/i;
+  /(?:(?:pass(?:word|wd|phrase)|secret|credential|(?:api|access|secret|private)[-_ ]?key|cookie)s?|token|authorization)$/i;
 
 /** Text that holds a known secret is masked too, unless the secret is so short that any text might. */
 const SHORTEST_ECHO = 4;

@@ -63,6 +63,8 @@ rules:
       password: 48_151_623,
       secret: { value: "boxed-secret" },
     }),
+    ask("note", { passwords: ["plural-secret"], apiKeys: { a: "keyed-secret" }, max_tokens: 7_654_321 }),
+    ask("note", { credentials: "granted-secret" }),
     ask("open", { phrase: "open-sesame", pn: "misspelt-secret" }),
     ask("open", { phrase: "open-sesame", pin: 987_654_321 }, { result: ["It is 987654321.", 987_654_321] }),
   ];
@@ -79,8 +81,10 @@ rules:
       .map((line) => JSON.parse(line).id),
   ).toEqual(decisions.map(({ id }) => id));
   expect(text).toContain("plain-text");
+  expect(text).toContain('"max_tokens":7654321');
   const planted = [KEY, encoded, userToken, "canary-0123456789", "named-secret", "not-even-a-jwt"];
   planted.push("listed-secret", "48151623", "boxed-secret", "misspelt-secret");
+  planted.push("plural-secret", "keyed-secret", "granted-secret");
   planted.push(hex, "u:p@h", "open-sesame", "987654321", "invalid-pin", "lookup-write-only");
   expect(planted.filter((secret) => text.includes(secret))).toEqual([]);
   expect(statSync(join(folder, readdirSync(folder)[0]!)).mode & 0o777).toBe(0o600);
