@@ -6,6 +6,7 @@ import { constant, keyOf, type Symbolic } from "./encode/symbolic.js";
 import type { Reading } from "./reading.js";
 import { textsLike, USUAL_TEXTS } from "./sample-texts.js";
 import type { Formula } from "./solver.js";
+import { splicedTexts } from "./splicing.js";
 import { eq, number } from "./terms.js";
 
 /** For all calls together, in one round. */
@@ -54,17 +55,24 @@ export function learn(problem: Problem, formula: Formula, reading: Reading, samp
   problem.knowledge.hasSamples ||= isWide;
   const made = new Set<string>();
 
-  for (const call of calls) {
-    const current = call.operands.map((operand) => reading.scalar(operand));
-    const ask = (operands: readonly (Value | undefined)[]): void => {
-      const outcome = answer(problem, call, operands);
-      if (typeof outcome === "string") made.add(outcome);
-    };
-    const texts = [...new Set([...made, ...named, ...pool])].slice(0, share);
-    ask(current);
-    for (const [index, operand] of call.operands.entries())
-      for (const value of candidatesFor(operand, texts, samples)) ask(current.with(index, value));
+  function askAbout(textsFor: () => readonly string[]): void {
+    for (const call of calls) {
+      const current = call.operands.map((operand) => reading.scalar(operand));
+      const ask = (operands: readonly (Value | undefined)[]): void => {
+        const outcome = answer(problem, call, operands);
+        if (typeof outcome === "string") made.add(outcome);
+      };
+      const texts = [...new Set(textsFor())].slice(0, share);
+      ask(current);
+      for (const [index, operand] of call.operands.entries())
+        for (const value of candidatesFor(operand, texts, samples)) ask(current.with(index, value));
+    }
   }
+  askAbout(() => [...made, ...named, ...pool]);
+  // The pieces come from the answers just given.
+  const spliced = isWide ? splicedTexts(problem, reading) : [];
+  made.clear();
+  if (spliced.length > 0) askAbout(() => [...spliced, ...made]);
   return known() > before || (!samples.areWide && calls.length > 0);
 }
 

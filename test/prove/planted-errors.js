@@ -9,8 +9,8 @@ export const PLANTED = {
   ],
   "every number taken for an integer": [
     "any-value.js",
-    'return scalar(kind, part(kind, "Real"));',
-    'return scalar(kind, part(kind, "Int"));',
+    'const term = part(kind, "Real");',
+    'const term = part(kind, "Int");',
   ],
 };
 

@@ -75,6 +75,26 @@ describe("a claim", () => {
     expect(await claim(denying(denied), claimed)).toMatchObject({ status });
   });
 
+  test.each([
+    ['pathWithin(args.s, "/srv/app")', 'args.s.endsWith(".pem")', /^\/srv\/app\/.*\.pem$/],
+    ['emailDomain(args.s) == "a.example"', 'args.s.startsWith("ceo@")', /^ceo@a\.example$/],
+    ['urlHost(args.s) == "a.example"', 'urlPath(args.s).startsWith("/admin")', /\/\/a\.example\/admin/],
+    ['globMatch(args.s, "/srv/**")', 'args.s.contains("/.git/")', /^\/srv.*\/\.git\//],
+    ['args.s.lowerAscii().startsWith("select ")', 'args.s.contains(";")', /^select .*;/i],
+  ])("that allowing %s stops %s is refuted by one text that suits both", async (allowed, claimed, text) => {
+    expect(exampleIn(await claim(allowing(allowed), claimed))).toMatchObject({
+      body: { args: { s: expect.stringMatching(text) } },
+    });
+  });
+
+  test("knows that no argument is infinite, though a result may be", async () => {
+    const policy = (when: string) => allowing(when, { actions: takes({ m: { type: "number" } }) });
+    expect(await claim(policy("args.n * args.m <= 50.0"), "args.n * args.m > 60.0")).toMatchObject({
+      status: "proved",
+    });
+    expect(await claim(policy("args.n * 2.0 * 0.0 != 0.0"), "true")).toMatchObject({ status: "refuted" });
+  });
+
   test("is undecided where it rests on what a helper means", async () => {
     const proof = await claim(denying('pathWithin(args.s, "/etc")'), 'pathWithin(args.s, "/etc/ssh")');
     expect(proof).toMatchObject({ status: "undecided", gaps: ["`pathWithin`"] });

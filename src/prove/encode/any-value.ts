@@ -19,12 +19,18 @@ import {
 export interface Range {
   readonly kinds: readonly Kind[];
   readonly mayBeUnknown?: boolean;
+  readonly isFinite?: boolean;
   /** Left out means the same range. */
   readonly members?: Range;
 }
 
-export const JSON_VALUE: Range = { kinds: ["null", "bool", "map", "list", "double", "string"] };
+export const JSON_VALUE: Range = {
+  kinds: ["null", "bool", "map", "list", "double", "string"],
+  isFinite: true,
+};
 export const JSON_OBJECT: Range = { kinds: ["map"], members: JSON_VALUE };
+/** A token is not read as strictly as a request, so it can hold 1e999. */
+export const USER_CLAIMS: Range = { kinds: ["map"], members: { kinds: JSON_VALUE.kinds } };
 export const TEXT: Range = { kinds: ["string"] };
 export const TEXTS: Range = { kinds: ["list"], members: TEXT };
 export const ANYTHING: Range = {
@@ -57,9 +63,12 @@ export function anyValue(
           return scalar(kind, part(kind));
         case "int":
           return scalar(kind, part(kind, "Int"));
-        case "double":
-          problem.doubles.push(part(kind, "Real"));
-          return scalar(kind, part(kind, "Real"));
+        case "double": {
+          const term = part(kind, "Real");
+          problem.doubles.push(term);
+          if (range.isFinite) problem.finite.add(term);
+          return scalar(kind, term);
+        }
         default:
           return scalar(kind, part(kind, "Real"));
       }

@@ -4,6 +4,7 @@ import {
   between,
   calculate,
   eq,
+  FALSE,
   floor,
   free,
   implies,
@@ -14,6 +15,7 @@ import {
   number,
   or,
   type Term,
+  TRUE,
   ZERO,
 } from "../terms.js";
 import type { Problem } from "./problem.js";
@@ -77,7 +79,7 @@ export function onDoubles(
   const rounded = round(problem, exact);
   for (const operand of [a, b]) problem.assume(keepsOrder(exact, rounded, operand));
 
-  const [endlessA, endlessB] = [not(isFiniteDouble(a)), not(isFiniteDouble(b))];
+  const [endlessA, endlessB] = [isEndless(problem, a), isEndless(problem, b)];
   const [zeroA, zeroB] = [eq(a, ZERO), eq(b, ZERO)];
   const endless = infinity(lt(ZERO, exact));
   const isNaN = {
@@ -92,6 +94,14 @@ export function onDoubles(
       ? ite(zeroB, infinity(free(`${key} is positive`)), ite(endlessB, ZERO, ite(endlessA, endless, rounded)))
       : ite(or(endlessA, endlessB), endless, rounded);
   return [scalar("double", term, not(isNaN)), { kind: "other", when: isNaN }];
+}
+
+function isEndless({ finite }: Problem, term: Term): Term {
+  // A default makes an argument a choice of two.
+  const isSurelyFinite = (term.op === "ite" ? term.args.slice(1) : [term]).every(
+    (part) => finite.has(part) || isFiniteDouble(part) === TRUE,
+  );
+  return isSurelyFinite ? FALSE : not(isFiniteDouble(term));
 }
 
 function infinity(isPositive: Term): Term {

@@ -71,6 +71,8 @@ export class Problem {
   readonly calls = new Map<string, OpaqueCall>();
   readonly texts = new Map<string, TextQuestions>();
   readonly doubles: Term[] = [];
+  /** Those that come from strict JSON. */
+  readonly finite = new Set<Term>();
   readonly roundings: { readonly exact: Term; readonly rounded: Term }[] = [];
   readonly quantifiers: Quantifier[] = [];
   /** What is left to say once every slot is known. */

@@ -21,7 +21,7 @@ import {
   TRUE,
   ZERO,
 } from "../terms.js";
-import { anyValue, JSON_OBJECT, JSON_VALUE, type Range, TEXT, TEXTS } from "./any-value.js";
+import { anyValue, JSON_OBJECT, JSON_VALUE, type Range, TEXT, TEXTS, USER_CLAIMS } from "./any-value.js";
 import { onDoubles } from "./numbers.js";
 import type { Problem } from "./problem.js";
 import { Schema } from "./schema.js";
@@ -138,7 +138,7 @@ export class AnyRequest {
     const id = this.#input(["given", "user", "id"], TEXT, isThere);
     return record("user", isThere, [
       ["id", () => id],
-      ["claims", () => this.#input(["given", "user", "claims"], JSON_OBJECT, isThere)],
+      ["claims", () => this.#input(["given", "user", "claims"], USER_CLAIMS, isThere)],
     ]);
   }
 
