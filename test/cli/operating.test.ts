@@ -44,6 +44,25 @@ test("`approvals` shows hidden characters, and settles a request", async () => {
   expect(codeOf(await decide(request))).toBe("approved");
 });
 
+test("`approvals list` lets no long value crowd out the rest", async () => {
+  const { decide, run } = await start({ policy: policy.replace("{note:", "{amount: {type: number}, note:") });
+  await decide(ask("wire", { note: "x".repeat(200), amount: 123 }, { subject: { id: "s".repeat(200) } }));
+  expect(await run("approvals", "list")).toMatch(
+    / s{60}… \(cut\) +wire +\{"amount":123,"note":"x+… \(cut\)\n/,
+  );
+});
+
+test("`approvals` counts no more votes for a rule than it needs", async () => {
+  const { decide, run, vote } = await start({
+    policy: `${policy}  - {id: two, effect: require_approval, actions: [wire], approval: {quorum: 2}}`,
+    credentials: { bot: ["caller"], admin: ["reviewer"], other: ["reviewer"] },
+  });
+  const { id } = (await decide(ask("wire", {}))).approval;
+  await vote("approve", id, "other");
+  expect((await run("approvals", "approve", id)).match(/\d of \d/g)).toEqual(["1 of 1", "2 of 2"]);
+  expect(codeOf(await decide(ask("wire", {})))).toBe("approved");
+});
+
 test("`runs` lists a run, and resolving it frees its lock", async () => {
   const { decide, run } = await start();
   const { id } = (await decide(ask("pay", {}, { runKey: "first" }))).run;

@@ -6,7 +6,7 @@ import type { SearchFlags, ServerFlags } from "../options.js";
 import { fromNow, jsonText, printFields, printLine, printTable } from "../output.js";
 import { collect, operate } from "./connect.js";
 
-const ARGS_PREVIEW = 60;
+const LONGEST_CELL = 60;
 
 export type Vote = "approve" | "reject" | "revoke" | "cancel";
 
@@ -53,9 +53,14 @@ export function vote(kind: Vote, id: string, flags: ServerFlags & Rejection): Pr
 }
 
 function rowOf({ id, status, expiresAt, subject, action, args }: Approval): string[] {
-  const text = jsonText(args);
-  const preview = text.length > ARGS_PREVIEW ? `${text.slice(0, ARGS_PREVIEW)}… (cut)` : text;
-  return [id, status, fromNow(expiresAt), subject.id, action, preview];
+  const members = Object.entries(args).map(([name, value]) => `${jsonText(name)}:${jsonText(value)}`);
+  // What is cut should be the end of a long value, and not the short ones behind it.
+  if (members.join().length > LONGEST_CELL) members.sort((a, b) => a.length - b.length);
+  return [id, status, fromNow(expiresAt), cut(subject.id), action, cut(`{${members.join()}}`)];
+}
+
+function cut(text: string): string {
+  return text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}… (cut)` : text;
 }
 
 function printApproval(approval: Approval | ApprovalState): void {
@@ -115,7 +120,7 @@ function describeRequirement(requirement: Requirement): string {
   const { rule, description, when, unsure, quorum, votes } = requirement;
   const who = whoIsAsked(requirement);
   const why = `${description ?? when ?? "always"}${unsure ? "; its condition could not be evaluated" : ""}`;
-  return `${votes} of ${quorum} from ${who}, for ${rule} (${why})`;
+  return `${Math.min(votes, quorum)} of ${quorum} from ${who}, for ${rule} (${why})`;
 }
 
 function describeGrant({ requirements, uses, used, grantForMs }: Approval): string {
