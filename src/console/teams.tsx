@@ -7,6 +7,9 @@ import { useSession } from "./session.js";
 /** The service's own path, before any team's. */
 const ROOT = location.pathname.replace(/(\/teams\/[^/]+)?\/console$/, "");
 
+/** Whose console this page is, which is known before anyone signs in. */
+export const TEAM = /\/teams\/([^/]+)\/console$/.exec(location.pathname)?.[1] ?? DEFAULT_TEAM;
+
 export async function teamsOf(api: Api): Promise<string[]> {
   return (await api.get<TeamList>(`${location.origin}${ROOT}/teams`)).teams;
 }

@@ -52,6 +52,11 @@ describe.runIf(hasChromium)("an admin", { timeout: 60_000 }, () => {
     await expectText(page.getByRole("listitem"), /In force[^]*1\dm left[^]*Double charges/);
     expect(codeOf(await service.decide(refund(80)))).toBe("denied_by_rule");
 
+    await button(page, "Prolong…").click();
+    await expectText(page.getByRole("dialog"), "Prolong freeze-refunds?");
+    expect(await page.getByRole("option").allInnerTexts()).not.toContain("5m");
+    await confirm(page, "Cancel");
+
     await button(page, "End now…").click();
     await service.post("/emergencies/freeze-refunds/start", { reason: "Card fraud" }, { as: "finance-1" });
     await button(page, "End it").click();

@@ -7,6 +7,7 @@ import {
   expectToFit,
   goTo,
   hasChromium,
+  rows,
   section,
   SIZES,
   withChromium,
@@ -36,12 +37,7 @@ describe.runIf(hasChromium)("seeing what is asked", () => {
       );
       const shown = section(page, "Arguments");
       await expectText(shown, "66 unchanged lines");
-      expect(await shown.locator("del, ins").allInnerTexts()).toEqual([
-        ">",
-        "<",
-        "\\u{a}\n",
-        "\\u{d}\\u{a}\n",
-      ]);
+      expect(await shown.locator("del, ins").allInnerTexts()).toEqual([">", "<", "LF\n", "CRLF\n"]);
       expect((await shown.boundingBox())!.height).toBeLessThan(1.5 * device.viewport.height);
       await expectToFit(page);
       await button(page, "Show both texts").click();
@@ -57,6 +53,37 @@ describe.runIf(hasChromium)("seeing what is asked", () => {
       await expectToFit(page);
       await page.getByRole("button", { name: "299,710 more" }).click();
       await expectText(shown, "279,710 more characters");
+    });
+
+    test("a diff keeps lines, words and emoji whole, and right-to-left text in its order", async () => {
+      const service = await startShop();
+      const rest = `${"word ".repeat(18)}end\n`.repeat(20);
+      const [before, after] = [`ראשון ישן אחרון\n👨‍👩‍👧 می\u200cخواهم\n`, `ראשון חדש אחרון\n👨‍👩‍👦 می\u200cخوانم\n`];
+      const edit = request("file.edit", { before: before + rest, after: after + rest });
+      const id = await propose(service, edit);
+      const page = await open(service.url, "reviewer-1", `#/approvals/${id}`, device);
+      const shown = section(page, "Arguments");
+      await expectText(shown, /end\s+18 unchanged lines/);
+      expect(await shown.locator("ins").allInnerTexts()).toEqual(["חדש", "👨‍👩‍👦", "می\u200cخوانم"]);
+      expect(await shown.locator("mark").count()).toBe(0);
+      const leftOf = async (word: string) => (await shown.getByText(word).last().boundingBox())!.x;
+      expect(await leftOf("ראשון")).toBeGreaterThan(await leftOf("חדש"));
+    });
+
+    test("long names and values leave room for what tells one request from another", async () => {
+      const service = await startShop();
+      const args = { reason: "The parcel was lost in transit. ".repeat(3), amount: 123 };
+      const resource = { type: "order", id: `https://shop.example/${"orders/".repeat(33)}` };
+      const subject = { id: "0123456789".repeat(12) };
+      await propose(service, request("refund", args, { resource, subject }));
+      const page = await open(service.url, "finance-1", "", device);
+      await expectText(rows(page), /^amount: 123, reason: "The parcel/m);
+      await rows(page).click();
+      await expectText(page.getByRole("heading", { level: 1 }), resource.id);
+      const topOf = async (part) => (await part.boundingBox()).y;
+      expect(await topOf(section(page, "Arguments").getByText("reason"))).toBeLessThan(
+        await topOf(page.locator(".ballot")),
+      );
     });
 
     test("ordinary writing raises no warning, and a request that comes back says what became of it", async () => {
@@ -108,6 +135,7 @@ describe.runIf(hasChromium)("seeing what is asked", () => {
       await page.getByLabel("Search").fill("usd");
       await page.getByText("1 unknown").waitFor();
       await button(page, "It failed…").click();
+      await expectText(page.getByRole("dialog").getByRole("heading"), 'amount: 80, currency: "USD"');
       await page.getByLabel("Comment").fill("Not in the ledger");
       await confirm(page, "Mark as failed");
       await expectText(card("USD"), /as failed, by finance-lead[^]*Not in the ledger/);

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/protocol/duration.js";
 import { startProxy } from "../support/proxy.js";
+import { codeOf } from "../support/requests.js";
 import { button, expectText, failures, hasChromium, PHONE, rows, section, withChromium } from "./browser.js";
 import { approvalOf, propose, refund, startShop } from "./shop.js";
 
@@ -48,6 +49,19 @@ describe.runIf(hasChromium)("a live page", { timeout: 60_000 }, () => {
     expect(await places(page)).toEqual(newestFirst);
     await button(page, "Show 1 new").click();
     await expectText(rows(page).first(), "204");
+  });
+
+  test("Enter still stops a request that someone approves after `r` was pressed", async () => {
+    const service = await startShop();
+    const id = await propose(service, refund(250));
+    const page = await open(service.url, "finance-1", `#/approvals/${id}`);
+    await button(page, "Reject").click({ trial: true });
+    await page.keyboard.press("r");
+    await service.vote("approve", id, "finance-lead");
+    await button(page, "Revoke").waitFor();
+    await page.keyboard.press("Enter");
+    await expectText(page.getByRole("status"), "Revoked");
+    expect(codeOf(await service.decide(refund(250)))).toBe("approval_required");
   });
 
   test("a tap that lands on Approve just as a proposal opens does nothing", async () => {
@@ -106,6 +120,17 @@ describe.runIf(hasChromium)("a live page", { timeout: 60_000 }, () => {
     await expectText(rows(page), "Approved");
     await service.decide(refund(250));
     await expectText(rows(page), "Used");
+  });
+
+  test("on a small laptop, a lost connection covers no view, and the two remarks can be told apart", async () => {
+    const service = await startShop();
+    const hash = `#/approvals/${await propose(service, refund(250))}`;
+    const page = await open(service.url, "finance-lead", hash, { viewport: { width: 900, height: 700 } });
+    expect.soft((await page.getByLabel("Tell the agent why not").boundingBox())!.width).toBeGreaterThan(180);
+    await page.route("**/emergencies", (route) => route.abort());
+    await expectText(page.getByRole("alert"), "Not live");
+    await page.getByRole("link", { name: "Playground" }).click({ timeout: 5000 });
+    await button(page, "Explain").waitFor();
   });
 
   test("a connection that falls silent shows too", async () => {

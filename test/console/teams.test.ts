@@ -1,7 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { ask, codeOf } from "../support/requests.js";
 import { startService } from "../support/service.js";
-import { button, expectText, hasChromium, rows, withChromium } from "./browser.js";
+import {
+  button,
+  confirm,
+  expectText,
+  expectToFit,
+  failures,
+  goTo,
+  hasChromium,
+  PHONE,
+  rows,
+  withChromium,
+} from "./browser.js";
 
 const policy = `
 failshut: 1
@@ -9,6 +20,8 @@ actions: {wire: {args: {properties: {to: {type: string}}}}}
 rules:
   - {id: all, effect: allow, actions: [wire]}
   - {id: review, effect: require_approval, actions: [wire]}
+  - {id: frozen, effect: deny, actions: [wire], when: emergency("freeze")}
+emergencies: {freeze: {roles: [admin], actions: [wire], maxDuration: 1h}}
 `;
 
 describe.skipIf(!hasChromium)("with teams", () => {
@@ -37,4 +50,47 @@ describe.skipIf(!hasChromium)("with teams", () => {
     await expect.poll(async () => codeOf(await decideIn("support")), { timeout: 20_000 }).toBe("approved");
     expect(codeOf(await decideIn("payments"))).toBe("approval_required");
   });
+
+  const admin = "maria.fernandez@example.com";
+  const startTeams = () =>
+    startService({
+      policy,
+      teams: { payments: policy },
+      credentials: { bot: ["caller"], [admin]: ["*:admin", "*:reviewer"] },
+    });
+
+  test("a failure names its team, and outlasts the same order in another", async () => {
+    const service = await startTeams();
+    const page = await open(service.url, admin, "#/emergencies");
+    async function start(closeWith: string) {
+      await button(page, "Start…").click();
+      await page.getByLabel("Reason").fill("Fraud");
+      if (closeWith === "Close") await button(page, "Start it").click();
+      await confirm(page, closeWith);
+    }
+    await page.route(`${service.url}/emergencies/freeze/start`, (route) => route.abort());
+    await start("Close");
+    await page.getByLabel("Team").selectOption("payments");
+    await page.waitForURL("**/teams/payments/console");
+    await goTo(page, "#/emergencies");
+    await start("Start it");
+    expect(await failures(page).allInnerTexts()).toEqual([
+      expect.stringContaining("Start freeze, in the team default: No answer"),
+    ]);
+    expect(codeOf(await service.decide(ask("wire", {})))).toBe("approval_required");
+  });
+
+  test.for([PHONE, { viewport: { width: 900, height: 700 } }])(
+    "the header has room for the team at a width of $viewport.width",
+    async (device) => {
+      const service = await startTeams();
+      await service.post("/emergencies/freeze/start", { reason: "Fraud" }, { as: admin });
+      const page = await open(service.url, admin, "", device);
+      await page.locator(".badge.emergencies").waitFor();
+      const team = (await page.getByLabel("Team").boundingBox())!;
+      expect(team.width).toBeGreaterThan(100);
+      expect((await button(page, "Sign out").boundingBox())!.y).toBeLessThan(team.y + team.height / 2);
+      await expectToFit(page);
+    },
+  );
 });

@@ -109,7 +109,7 @@ describe.runIf(hasChromium)("telling the truth", () => {
       await explain(refund(500, { caller: { id: "support-service" } }));
       await expectText(outcome, /Judged as\s+support-service[^]*500 to daily/);
       await explain(request("refund", { amount: "5" }));
-      await expectText(outcome, "break the type that the action’s schema sets");
+      await expectText(outcome, /argument amount is[^]*break the type that the action’s schema sets/);
       await explain({ subject: { id: "" }, action: "refund" });
       await expectText(page.getByRole("alert"), "subject.id must not be empty");
       await expectToFit(page);
@@ -158,7 +158,7 @@ rules: [{id: halted, effect: deny, actions: [refund], when: 'emergency("halt") |
       await redis.kill();
       const page = await open(service.url, "on-call", "", device);
       await expectText(page.getByRole("main"), "It is not known which are in force");
-      await expectText(page.getByRole("alert"), "store is unavailable");
+      await expectText(page.getByRole("alert"), "The store is unavailable. Retrying");
 
       await redis.restart();
       await button(page, "Start…").click();

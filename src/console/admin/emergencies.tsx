@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration, HOUR, MINUTE } from "../../protocol/duration.js";
 import type { EmergencyList, EmergencyState, Start } from "../../protocol/emergency.js";
+import { useNow } from "../live/clock.js";
 import { useDraft } from "../live/draft.js";
 import { type Polled, usePoll } from "../live/poll.js";
 import { CommentField, Confirm } from "../parts/confirm.js";
@@ -15,7 +16,7 @@ const DURATIONS = [5 * MINUTE, 15 * MINUTE, HOUR, 4 * HOUR];
 
 /** The emergency as it stood when the button was pressed. */
 interface Choice {
-  readonly verb: "Start" | "End";
+  readonly verb: "Start" | "Prolong" | "End";
   readonly emergency: EmergencyState;
 }
 
@@ -64,6 +65,7 @@ function EmergencyCard({
   const { me } = useSession();
   const { name, description, roles, actions, maxDurationMs, active } = emergency;
   const mayStart = roles.some((role) => holds(me, role));
+  const verb = active ? "Prolong" : "Start";
   return (
     <li class={active ? "card entry alarm" : "card entry"}>
       <h2>
@@ -89,11 +91,7 @@ function EmergencyCard({
       )}
       {active && <Starts starts={active.starts ?? [active]} />}
       <div class="buttons">
-        {mayStart && (
-          <button onClick={() => choose({ verb: "Start", emergency })}>
-            {active ? "Prolong…" : "Start…"}
-          </button>
-        )}
+        {mayStart && <button onClick={() => choose({ verb, emergency })}>{verb}…</button>}
         {active && <button onClick={() => choose({ verb: "End", emergency })}>End now…</button>}
         {!active && !mayStart && <span class="fine">You lack its roles</span>}
       </div>
@@ -129,10 +127,13 @@ function Starts({ starts }: { starts: readonly Start[] }): VNode {
 function Switch({ verb, emergency, onClose }: Choice & { onClose: () => void }): VNode {
   const { api } = useSession();
   const { name, description, maxDurationMs, active } = emergency;
-  const path = `emergencies/${encodeURIComponent(name)}/${verb.toLowerCase()}`;
+  const path = `emergencies/${encodeURIComponent(name)}/${verb === "End" ? "end" : "start"}`;
   const [text, setText] = useDraft(path, "");
   const [durationMs, setDurationMs] = useState(maxDurationMs);
-  const durations = [maxDurationMs, ...DURATIONS.filter((ms) => ms < maxDurationMs).reverse()];
+  const now = useNow();
+  // A second start never shortens the first, so no earlier end is offered.
+  const leftMs = active ? Date.parse(active.endsAt) - now : 0;
+  const durations = [maxDurationMs, ...DURATIONS.filter((ms) => ms > leftMs && ms < maxDurationMs).reverse()];
   const body =
     verb === "End"
       ? { comment: text.trim() || undefined, expect: active?.startedAt ?? null }

@@ -20,7 +20,7 @@ export function Explained({ explanation }: { explanation: Explanation }): VNode 
           <OutcomePill outcome={outcome} /> <Code>{reason.code}</Code>
         </h2>
         <p>
-          <Text lines>{reason.message}</Text>
+          <Prose>{reason.message}</Prose>
         </p>
         <Particulars explanation={explanation} />
       </section>

@@ -4,8 +4,10 @@ import type { Resolution, Run } from "../../protocol/run.js";
 import { useDraft } from "../live/draft.js";
 import { type Row, type SteadyList, useSteadyList } from "../live/steady-list.js";
 import { CommentField, Confirm } from "../parts/confirm.js";
+import { shortened } from "../parts/fold.js";
 import { Facts, Page } from "../parts/layout.js";
 import { Empty, Pill, Unloaded } from "../parts/notice.js";
+import { previewOf } from "../parts/preview.js";
 import { ClearFilters, More, SearchFields, totalOf, useSearch } from "../parts/search.js";
 import { Code, Text } from "../parts/text.js";
 import { Ago, Exactly } from "../parts/time.js";
@@ -126,9 +128,10 @@ function Settle({ run, status, onClose }: Finding & { onClose: () => void }): VN
   const { api } = useSession();
   const path = `runs/${run.id}/resolve`;
   const [comment, setComment] = useDraft(path, "");
+  const which = run.fields ? previewOf(run.fields, 30) : shortened(run.runKey, 30);
   return (
     <Confirm
-      order={{ id: path, label: `Settle ${run.action} for ${run.subject} as ${status}` }}
+      order={{ id: path, label: `Settle ${run.action} for ${run.subject} (${which}) as ${status}` }}
       verb={`Mark as ${status}`}
       onConfirm={() =>
         api.post(path, { status, comment: comment.trim() || undefined }).then(() => setComment(""))

@@ -6,10 +6,10 @@ import { useDraft } from "../live/draft.js";
 import { send, useProgress } from "../live/outbox.js";
 import { useArmed } from "../parts/armed.js";
 import { useKeys } from "../parts/keys.js";
+import { previewOf } from "../parts/preview.js";
 import { counted, Prose } from "../parts/text.js";
 import { useSession } from "../session.js";
 import { Onward, type Round } from "./round.js";
-import { previewOf } from "./row.js";
 import { isMet, isOpen, type Standing, standingOf, STATUSES } from "./standing.js";
 
 const VOTES = {
@@ -61,9 +61,10 @@ export function Ballot({ approval, stale, round, onVoted }: Props): VNode {
 
   function button(vote: Vote, sending: boolean, ready: boolean): VNode {
     const { label, shortcut, style } = VOTES[vote];
+    // Reject and Revoke are one button, which keeps the focus if someone else approves first.
     return (
       <button
-        key={vote}
+        key={style}
         class={style}
         aria-disabled={!ready || sending}
         aria-keyshortcuts={shortcut}

@@ -24,6 +24,9 @@ const CONSEQUENCES: Record<Approval["consequence"], { label: string; tone: Tone 
   none: { label: "Changes nothing", tone: "plain" },
 };
 
+/** Past this many characters of names, a full-sized headline would push the arguments off a phone. */
+const LONG_HEADLINE = 100;
+
 interface Props {
   readonly id: string;
   readonly round: Round;
@@ -67,6 +70,8 @@ function Details({ approval }: { approval: Approval }): VNode {
   const { subject, action, description, resource, session, args, caller } = approval;
   const [status, consequence] = [STATUSES[approval.status], CONSEQUENCES[approval.consequence]];
   const heading = useFocusOnMount<HTMLHeadingElement>();
+  const target = resource?.id ? [resource.type, resource.id].filter(Boolean).join(" ") : "";
+  const isLong = (subject.id + action + target).length > LONG_HEADLINE;
   return (
     <div class="page">
       <div class="sheet">
@@ -78,12 +83,12 @@ function Details({ approval }: { approval: Approval }): VNode {
               asked <Ago at={approval.createdAt} />
             </span>
           </p>
-          <h1 ref={heading} tabIndex={-1}>
+          <h1 ref={heading} tabIndex={-1} class={isLong ? "long" : undefined}>
             <Text>{subject.id}</Text> <span>wants to run</span> <Text>{action}</Text>
-            {resource?.id && (
+            {target && (
               <>
                 {" "}
-                <span>on</span> <Text>{[resource.type, resource.id].filter(Boolean).join(" ")}</Text>
+                <span>on</span> <Text>{target}</Text>
               </>
             )}
           </h1>

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Approval } from "../../protocol/approval.js";
-import type { JsonObject } from "../../protocol/json.js";
 import type { Row } from "../live/steady-list.js";
-import { shortened } from "../parts/fold.js";
 import { Pill } from "../parts/notice.js";
+import { previewOf } from "../parts/preview.js";
 import { Text } from "../parts/text.js";
 import { TimeLeft } from "../parts/time.js";
 import { approvalLink } from "../route.js";
@@ -12,8 +11,6 @@ import { useSession } from "../session.js";
 import { type Standing, standingOf, STATUSES } from "./standing.js";
 
 const PREVIEW_LENGTH = 100;
-/** So that one long value leaves room for the next. */
-const VALUE_LENGTH = 24;
 
 const UNKNOWN = {
   missing: { label: "Checking…", tone: "plain" },
@@ -62,11 +59,4 @@ export function InboxRow({ row: { item, state }, current }: { row: Row<Approval>
 function historyOf({ voided, previous }: Approval): string | undefined {
   if (voided) return "Grant void";
   return previous && `${STATUSES[previous.status].label} before`;
-}
-
-export function previewOf(args: JsonObject, length: number): string {
-  const members = Object.entries(args)
-    .slice(0, length)
-    .map(([name, value]) => `${name}: ${shortened(JSON.stringify(value), VALUE_LENGTH)}`);
-  return shortened(members.join(", "), length) || "no arguments";
 }

@@ -12,7 +12,7 @@ export function reportTrouble(source: object, cause: string | undefined): void {
   changes.dispatchEvent(new Event("change"));
 }
 
-/** The warning lies over the header, because making room for it would move everything below. */
+/** The warning lies over the page, because making room for it would move everything below. */
 export function Connection(): VNode {
   const [cause, setCause] = useState<string>();
   useEffect(() => {
@@ -21,9 +21,11 @@ export function Connection(): VNode {
     return () => changes.removeEventListener("change", update);
   }, []);
   if (cause === undefined) return <span class="live">Live</span>;
+  // Only a read has failed, so it is no place for the service's word on changes.
+  const why = cause.replace(" A change may or may not have been made.", "");
   return (
     <p class="not-live" role="alert">
-      <strong>Not live.</strong> <Prose>{cause}</Prose> Retrying…
+      <strong>Not live.</strong> <Prose>{why}</Prose> Retrying…
     </p>
   );
 }

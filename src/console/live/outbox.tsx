@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { Refused } from "../api.js";
 import { Prose, Text } from "../parts/text.js";
+import { TEAM } from "../teams.js";
 import { keep, kept, useKept } from "./kept.js";
 
 const KEY = "outbox";
@@ -17,12 +18,18 @@ export interface Order {
 
 /** An order that has not succeeded. It is being sent until it has a `problem`. */
 interface Entry extends Order {
+  /** A tab moves between teams, whose emergencies and versions may have the same names. */
+  readonly team: string;
   readonly from: string;
   readonly problem?: string;
 }
 
 function entries(): Entry[] {
   return kept<Entry[]>(KEY) ?? [];
+}
+
+function inThisTeam(id: string): string {
+  return `${TEAM} ${id}`;
 }
 
 function replace(id: string, entry?: Entry): void {
@@ -36,12 +43,13 @@ function isSending({ problem }: Entry): boolean {
 
 /** The order belongs to the tab, not to the view that gave it, so moving on cannot lose its failure. */
 export function send(order: Order, work: () => Promise<void>): void {
-  if (entries().some((entry) => entry.id === order.id && isSending(entry))) return;
-  const entry = { ...order, from: location.href };
-  replace(order.id, entry);
+  const id = inThisTeam(order.id);
+  if (entries().some((entry) => entry.id === id && isSending(entry))) return;
+  const entry = { ...order, id, team: TEAM, from: location.href };
+  replace(id, entry);
   work().then(
-    () => replace(order.id),
-    (error: unknown) => replace(order.id, { ...entry, problem: problemOf(error) }),
+    () => replace(id),
+    (error: unknown) => replace(id, { ...entry, problem: problemOf(error) }),
   );
 }
 
@@ -50,7 +58,7 @@ function problemOf(error: unknown): string {
 }
 
 export function useProgress(id: string): { sending: boolean; problem: string | undefined } {
-  const entry = useKept<Entry[]>(KEY)?.find((each) => each.id === id);
+  const entry = useKept<Entry[]>(KEY)?.find((each) => each.id === inThisTeam(id));
   return { sending: entry !== undefined && isSending(entry), problem: entry?.problem };
 }
 
@@ -67,14 +75,14 @@ export function Outbox(): VNode {
     <>
       <div class="failures">
         {all.map(
-          ({ id, label, from, problem }) =>
+          ({ id, label, team, from, problem }) =>
             problem !== undefined && (
               <div key={id} class="failure" role="alert">
                 <p>
                   <a href={from}>
                     <Text>{label}</Text>
                   </a>
-                  : <Prose>{problem}</Prose>
+                  {team !== TEAM && `, in the team ${team}`}: <Prose>{problem}</Prose>
                 </p>
                 <button class="quiet" onClick={() => replace(id)}>
                   Dismiss

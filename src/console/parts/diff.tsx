@@ -1,12 +1,15 @@
-import { diffLines, diffWordsWithSpace } from "diff";
+import { diffArrays, diffLines } from "diff";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Folded, Unchanged } from "./fold.js";
-import { Text } from "./text.js";
 
 /** Past these, texts are shown as replaced whole, which is as true and much cheaper to find. */
 const LINE_LIMITS = { maxEditLength: 1000, timeout: 2000 };
 const WORD_LIMITS = { maxEditLength: 200, timeout: 500 };
+
+/** A word in any script, or one sign. Half of an emoji, or of a Persian word, would be marked as hiding a character. */
+const WORD =
+  /\r?\n|[^\S\r\n]+|\p{Ideographic}|[\p{L}\p{N}_][\p{L}\p{N}\p{M}_\u200c\u200d]*|\p{RI}{2}|.(?:\u200d\p{Emoji}|\p{Grapheme_Extend}|\p{Emoji_Modifier})*/gsu;
 
 type Side = "removed" | "added";
 
@@ -61,7 +64,10 @@ function Lines({ side, text, words }: { side: Side; text: string; words?: Part[]
 }
 
 function Replaced({ before, after }: { before: string; after: string }): VNode {
-  const words = diffWordsWithSpace(before, after, WORD_LIMITS);
+  const words = diffArrays(before.match(WORD) ?? [], after.match(WORD) ?? [], WORD_LIMITS)?.map((part) => ({
+    ...part,
+    value: part.value.join(""),
+  }));
   return (
     <>
       <Lines side="removed" text={before} words={words} />
@@ -70,12 +76,12 @@ function Replaced({ before, after }: { before: string; after: string }): VNode {
   );
 }
 
-/** A line's ending is spelled out where it is all that changed. */
+/** A line's ending is named where it is all that changed. */
 function ChangedWords({ text }: { text: string }): VNode {
   if (!/^\r?\n$/.test(text)) return <Folded text={text} />;
   return (
     <>
-      <Text>{text}</Text>
+      <mark>{text === "\n" ? "LF" : "CRLF"}</mark>
       {"\n"}
     </>
   );

@@ -28,7 +28,9 @@ interface UnchangedProps {
 
 /** What an edit leaves as it is: the parts next to a change, and the rest on request. */
 export function Unchanged({ text, first, last }: UnchangedProps): VNode {
-  const from = headOf(text, first ? { ...CONTEXT, lines: 1 } : CONTEXT);
+  const head = headOf(text, first ? { ...CONTEXT, lines: 1 } : CONTEXT);
+  // The start of a line would read as all of it.
+  const from = text.lastIndexOf("\n", head - 1) + 1 || head;
   const to = last ? text.length : tailOf(text, CONTEXT);
   const worthFolding = headOf(text.slice(from, to), CONTEXT) < to - from;
   return <Fold text={text} from={worthFolding ? from : to} to={to} kind="unchanged" />;
