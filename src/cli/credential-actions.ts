@@ -46,7 +46,7 @@ export async function create(id: string, flags: CreateFlags, command: Command): 
   const entry: Entry = { id, sha256: sha256(token), roles, subjects, expires };
   if (file !== undefined) await addCredential(file, entry);
 
-  if (!ROLES.some((role) => roles.includes(role))) {
+  if (!ROLES.some((role) => roles.some((given) => given === role || given.endsWith(`:${role}`)))) {
     console.error(`Warning: it has none of the built-in roles (${ROLES.join(", ")}). Is one misspelt?`);
   }
   if (flags.json) return console.log(JSON.stringify({ token, ...entry }));

@@ -3,7 +3,7 @@ import type { Check } from "../policy/index.js";
 import type { Json } from "../protocol/json.js";
 import { escapeHidden } from "../protocol/printable.js";
 import type { RequestRecord } from "./format.js";
-import { foreignFacts, isSecretKey } from "./masking.js";
+import { foreignFacts, isSecretKey, namesSecret } from "./masking.js";
 
 /** The shortest that the detector is after is a URL such as `x://u:p@h`. */
 const SHORTEST_SECRET = 9;
@@ -58,7 +58,7 @@ export class Lines {
   /** Those that hold a secret or could not be searched. */
   async search(texts: readonly string[]): Promise<Set<string>> {
     const distinct = [...new Set(texts)];
-    const secret = new Set(await this.#withSecrets(distinct));
+    const secret = new Set([...distinct.filter(namesSecret), ...(await this.#withSecrets(distinct))]);
     for (const text of distinct) {
       if (text.length > LONGEST_REMEMBERED || secret.has(text)) continue;
       const json = remember(this.#cleanStrings, text, jsonOf(text));

@@ -4,8 +4,14 @@ import { isJsonObject, type Json, type JsonObject } from "../protocol/json.js";
 import type { RequestRecord } from "./format.js";
 
 /** An action that is not declared has no schema to say which of its arguments are secret. `tokens` is mostly a count. */
-const SECRET_KEY =
-  /(?:(?:pass(?:word|wd|phrase)|secret|credential|(?:api|access|secret|private)[-_ ]?key|cookie)s?|token|authorization)$/i;
+const SECRET_WORD =
+  /(?:pass(?:word|wd|phrase)|secret|credential|(?:api|access|secret|private)[-_ ]?key|cookie)s?|token|authorization/;
+const SECRET_KEY = new RegExp(`(?:${SECRET_WORD.source})$`, "i");
+/** As in a query, a command or JSON inside a string. The detector asks for more, as its false alarms stop actions. */
+const NAMED_SECRET = new RegExp(
+  String.raw`(?:${SECRET_WORD.source})\\?["']? ?[:=] ?\\?["']?[^\s"'\\]{8}|bearer [\w.~+/-]{16}`,
+  "i",
+);
 
 /** Text that holds a known secret is masked too, unless the secret is so short that any text might. */
 const SHORTEST_ECHO = 4;
@@ -15,6 +21,10 @@ const MOST_ECHOES = 200;
 /** Only a key's end counts, and a key can be long. */
 export function isSecretKey(key: string): boolean {
   return SECRET_KEY.test(key.slice(-20));
+}
+
+export function namesSecret(text: string): boolean {
+  return NAMED_SECRET.test(text);
 }
 
 /** `sent` with its `writeOnly` values moved to `secrets`. `checked` is the same with its defaults, if it was valid. */

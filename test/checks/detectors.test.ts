@@ -48,6 +48,7 @@ describe("secrets", () => {
     ["twilio_key", `SK${filler(32, HEX)}`],
     ["shopify_token", `shpat_${filler(32, HEX)}`],
     ["digitalocean_token", `dop_v1_${filler(64, HEX)}`],
+    ["failshut_token", `fsh_${filler(43)}`],
     ["vault_token", `hvs.${filler(90)}`],
     ["age_key", `AGE-SECRET-KEY-1${filler(58, "QW3ER7TY")}`],
     ["jwt", JWT],

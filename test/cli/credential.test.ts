@@ -45,6 +45,7 @@ it("prints an entry to paste when there is no file, and warns of a likely typo",
     { id: "bot", sha256: sha256(token), roles: ["reviwer"] },
   ]);
   expect(stderr).toContain("none of the built-in roles");
+  expect((await credential("new bot --role support:caller")).stderr).not.toContain("Warning");
 });
 
 it.each([

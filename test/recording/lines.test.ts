@@ -38,3 +38,14 @@ test("a secret and a secret's key are never remembered as clean", async () => {
   expect([...(await lines.search(lines.of(record).unsearched))]).toEqual([KEY]);
   expect(lines.of(record).unsearched).toEqual([KEY, "access_token"]);
 });
+
+test.each([
+  ["access_token=9fK2mQ7xLp0a&x=1", true],
+  ["Bearer 9fK2mQ7xLp0aZr4TbW8c", true],
+  ['{"password": "Tr0ub4dor&3"}', true],
+  ["DB_PASSWORD=correct-horse ./run", true],
+  ["Reset the password: it has expired", false],
+  ["max_tokens=10000000", false],
+])("text that names its own secret is found: %s", async (text, isFound) => {
+  expect((await new Lines().search([text])).has(text)).toBe(isFound);
+});

@@ -31,6 +31,7 @@ const KEY_FORMATS: readonly KeyFormat[] = [
   { kind: "shopify_token", shape: /shp(?:at|ca|pa|ss)_[A-Fa-f\d]{32}/, anywhere: true },
   { kind: "digitalocean_token", shape: /do[opr]_v1_[a-f\d]{64}/, anywhere: true },
   { kind: "vault_token", shape: /hv[sb]\.[\w-]{24,512}/ },
+  { kind: "failshut_token", shape: /fsh_[\w-]{43}/ },
   { kind: "age_key", shape: /AGE-SECRET-KEY-1[A-Z\d]{58}/, anywhere: true },
 ];
 
