@@ -23,7 +23,7 @@ export function sendJson(
 
 /** Answers an error as an RFC 9457 problem. One that was not foreseen is logged, and not described. */
 export function sendProblem(reply: FastifyReply, error: unknown, { onFault }: Services): FastifyReply {
-  const refusal = refusalFor(error) ?? unreadable(error);
+  const refusal = refusalFor(error, reply.request.method === "GET") ?? unreadable(error);
   if (refusal === undefined) onFault(error);
   const status = refusal ? REFUSAL_STATUSES[refusal.kind] : 500;
   const detail = refusal ? refusal.message : "The service failed. Its log says where.";

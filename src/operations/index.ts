@@ -16,13 +16,14 @@ export interface Operations {
 }
 
 /** What to tell a person whose operation threw, unless it was a fault of the service's own. */
-export function refusalFor(error: unknown): Refusal | undefined {
+export function refusalFor(error: unknown, isRead = false): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof CursorError)
     return new Refusal("invalid", "`after` must be the `next` of an earlier page.");
   if (error instanceof RecordError) return new Refusal("unavailable", error.message);
   if (error instanceof StoreError) {
-    return new Refusal("unavailable", "The store is unavailable. A change may or may not have been made.");
+    const doubt = isRead ? "" : " A change may or may not have been made.";
+    return new Refusal("unavailable", `The store is unavailable.${doubt}`);
   }
   return undefined;
 }

@@ -55,7 +55,7 @@ export class RecordFiles {
   }
 
   /** Whether the lines were written. Calls must not overlap. */
-  async append(lines: readonly Buffer[]): Promise<boolean> {
+  async append(lines: Buffer): Promise<boolean> {
     const now = Date.now();
     let file = this.#current;
     if (!file || file.size >= this.#maxBytes * SHARE || now - file.startedAt >= this.#keepMs * SHARE) {
@@ -65,7 +65,7 @@ export class RecordFiles {
     try {
       if (this.#isFailing) await mkdir(this.#folder, { recursive: true, mode: 0o700 });
       // A write that failed may have left half a line, which must not spoil the next.
-      const bytes = Buffer.concat(this.#isFailing ? [Buffer.from("\n"), ...lines] : lines);
+      const bytes = this.#isFailing ? Buffer.concat([Buffer.from("\n"), lines]) : lines;
       await appendFile(file.path, bytes, { mode: 0o600 });
       file.size += bytes.length;
       this.#isFailing = false;

@@ -37,14 +37,15 @@ export class Lines {
   readonly #checker = new Checker({});
   readonly #cleanStrings = new Map<string, string>();
   readonly #cleanKeys = new Map<string, string>();
+  /** The latest record's, which most of those after it share. */
+  #origin: (Pick<RequestRecord, "team" | "caller"> & { readonly json: string }) | undefined;
 
   of(record: RequestRecord): Line {
-    const { v, id, team, now, caller, request, outcome, code } = record;
+    const { v, id, now, request, outcome, code } = record;
     const unsearched: string[] = [];
     let text =
-      `{"v":${v},"id":"${id}","team":${this.#json(team, unsearched)},"now":${now},` +
-      `"caller":${this.#json(caller, unsearched)},"request":${this.#json(request, unsearched)},` +
-      `"outcome":"${outcome}","code":"${code}"`;
+      `{"v":${v},"id":"${id}",${this.#originOf(record)},"now":${now},` +
+      `"request":${this.#json(request, unsearched)},"outcome":"${outcome}","code":"${code}"`;
     for (const field in record) {
       const value = USUAL_FIELDS.has(field) ? undefined : record[field as keyof RequestRecord];
       if (value === undefined) continue;
@@ -65,6 +66,14 @@ export class Lines {
       if (!isSecretKey(text)) remember(this.#cleanKeys, text, `${json}:`);
     }
     return secret;
+  }
+
+  #originOf({ team, caller }: RequestRecord): string {
+    const known = this.#origin;
+    if (known?.team === team && known.caller.id === caller.id && known.caller.roles === caller.roles)
+      return known.json;
+    this.#origin = { team, caller, json: jsonOf({ team, caller }).slice(1, -1) };
+    return this.#origin.json;
   }
 
   #json(value: Json, unsearched: string[]): string {

@@ -6,23 +6,36 @@ import { RecordFiles, type RecordFilesOptions } from "./files.js";
 import type { RequestRecord } from "./format.js";
 import { jsonOf, Lines } from "./lines.js";
 import { isSecretKey, maskRecord, stringsIn } from "./masking.js";
-import { take } from "./take.js";
+import { take, type Taken } from "./take.js";
 
 /** In characters. A larger request would take too long to copy, so its record holds only that it was made. */
 const LARGEST_REQUEST = 256 * 1024;
-const MAX_QUEUED = 16 * 1024 * 1024;
-const WRITE_EVERY_MS = 25;
+const QUEUE_BYTES = 8 * 1024 * 1024;
+const MOST_BYTES_A_CHARACTER = 3;
+const WRITE_EVERY_MS = 100;
 const SLICE_MS = 1;
-/** Clean lines become bytes after this many characters, before the collector has to move their many pieces. */
-const CLEAN_RUN = 16 * 1024;
 
-/** A record that has yet to be searched for secrets. */
+/** A line that has yet to be searched for secrets, and where it lies in its queue. */
 interface Suspect {
-  readonly line: Buffer;
+  readonly start: number;
+  readonly end: number;
   readonly unsearched: readonly string[];
   /** Undefined if none is known, and nothing is masked so far. */
   readonly secrets: readonly string[] | undefined;
   readonly passed: string | undefined;
+}
+
+/** Lines that wait to be written. Its bytes are used again, as new ones would keep the garbage collector busy. */
+class Queue {
+  readonly bytes = Buffer.allocUnsafe(QUEUE_BYTES);
+  size = 0;
+  records = 0;
+  suspects: Suspect[] = [];
+
+  clear(): void {
+    this.size = this.records = 0;
+    this.suspects = [];
+  }
 }
 
 /** Keeps requests for a replay. A decision pays only for a copy: the search for secrets and the write come later. */
@@ -30,12 +43,8 @@ export class Recorder {
   readonly tally = { written: 0, dropped: 0 };
   readonly #files: RecordFiles;
   readonly #lines = new Lines();
-  #queue: (Buffer | Suspect)[] = [];
-  /** The end of the queue. */
-  #clean = "";
-  #batch = { records: 0, size: 0 };
-  /** Counts what is being written too, so that a stalled disk fills no memory. */
-  #queuedSize = 0;
+  /** One fills while the other is written, so a stalled disk takes no more memory. */
+  #queues: [filling: Queue, other: Queue] = [new Queue(), new Queue()];
   #writing = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
@@ -51,8 +60,8 @@ export class Recorder {
   offer(team: string, call: AcceptedCall, drafts: readonly Draft[]): void {
     for (const draft of drafts) {
       try {
-        if (this.#queuedSize < MAX_QUEUED) this.#enqueue(team, call, draft, call.bytes / drafts.length);
-        else this.tally.dropped++;
+        const taken = take(team, call, draft);
+        if (taken && !this.#enqueue(taken, call.bytes / drafts.length)) this.tally.dropped++;
       } catch {
         this.tally.dropped++;
       }
@@ -66,64 +75,50 @@ export class Recorder {
     await this.#files.close();
   }
 
-  #enqueue(team: string, call: AcceptedCall, draft: Draft, size: number): void {
-    const taken = take(team, call, draft);
-    if (taken === undefined) return;
-    const { record, secrets, passed } = taken;
+  /** Whether there was room. */
+  #enqueue({ record, secrets, passed }: Taken, size: number): boolean {
+    const [queue] = this.#queues;
     const isTooLarge = size > LARGEST_REQUEST;
     if (isTooLarge) record.request = VALUE_MASK;
     const { text, unsearched } = this.#lines.of(record);
+    const start = queue.size;
+    if (start + text.length * MOST_BYTES_A_CHARACTER > QUEUE_BYTES) return false;
     const known = isTooLarge || secrets.length > 0 ? stringsIn(secrets) : undefined;
-    if (known === undefined && unsearched.length === 0) {
-      this.#clean += text;
-      if (this.#clean.length >= CLEAN_RUN) this.#endCleanRun();
-    } else {
-      this.#endCleanRun();
-      this.#queue.push({ line: Buffer.from(text), unsearched, secrets: known, passed });
-    }
-    this.#batch.records++;
-    this.#batch.size += text.length;
-    this.#queuedSize += text.length;
-  }
-
-  #endCleanRun(): void {
-    if (this.#clean !== "") this.#queue.push(Buffer.from(this.#clean));
-    this.#clean = "";
+    const end = start + queue.bytes.write(text, start);
+    if (known || unsearched.length > 0)
+      queue.suspects.push({ start, end, unsearched, secrets: known, passed });
+    queue.size = end;
+    queue.records++;
+    return true;
   }
 
   #flush(): void {
     clearTimeout(this.#timer);
     this.#writing = this.#writing.then(async () => {
-      this.#endCleanRun();
-      const { records, size } = this.#batch;
-      const queue = this.#queue;
-      this.#batch = { records: 0, size: 0 };
-      this.#queue = [];
+      const [queue, empty] = this.#queues;
       this.#timer = undefined;
-      if (records === 0) return;
+      if (queue.records === 0) return;
+      this.#queues = [empty, queue];
       const isWritten = await this.#write(queue).catch(() => false);
-      this.tally[isWritten ? "written" : "dropped"] += records;
-      this.#queuedSize -= size;
+      this.tally[isWritten ? "written" : "dropped"] += queue.records;
+      queue.clear();
     });
   }
 
-  async #write(queue: readonly (Buffer | Suspect)[]): Promise<boolean> {
-    const found = await this.#lines.search(
-      queue.flatMap((item) => (Buffer.isBuffer(item) ? [] : item.unsearched)),
-    );
+  async #write({ bytes, size, suspects }: Queue): Promise<boolean> {
+    const found = await this.#lines.search(suspects.flatMap(({ unsearched }) => unsearched));
     const pause = pauseEvery(SLICE_MS);
-    const lines: Buffer[] = [];
-    for (const item of queue) {
-      lines.push(Buffer.isBuffer(item) ? item : masked(item, found));
+    const pieces: Buffer[] = [];
+    let done = 0;
+    for (const { start, end, unsearched, secrets, passed } of suspects) {
+      if (secrets === undefined && !unsearched.some((text) => found.has(text) || isSecretKey(text))) continue;
+      const record = JSON.parse(bytes.toString("utf8", start, end)) as RequestRecord;
+      if (maskRecord(record, found, secrets ?? [])) record.masked = { passed };
+      pieces.push(bytes.subarray(done, start), Buffer.from(`${jsonOf(record)}\n`));
+      done = end;
       await pause();
     }
-    return this.#files.append(lines);
+    const rest = bytes.subarray(done, size);
+    return this.#files.append(pieces.length === 0 ? rest : Buffer.concat([...pieces, rest]));
   }
-}
-
-function masked({ line, unsearched, secrets, passed }: Suspect, found: ReadonlySet<string>): Buffer {
-  if (secrets === undefined && !unsearched.some((text) => found.has(text) || isSecretKey(text))) return line;
-  const record = JSON.parse(line.toString()) as RequestRecord;
-  if (maskRecord(record, found, secrets ?? [])) record.masked = { passed };
-  return Buffer.from(`${jsonOf(record)}\n`);
 }

@@ -7,8 +7,8 @@ const recordOf = (request: any, rest = {}): any => ({
   v: 1,
   id: "0a1b",
   team: "default",
-  now: 1,
   caller: { id: 'a "bot"', roles: ["caller"] },
+  now: 1,
   request,
   outcome: "allow",
   code: "allowed",
@@ -48,4 +48,16 @@ test.each([
   ["max_tokens=10000000", false],
 ])("text that names its own secret is found: %s", async (text, isFound) => {
   expect((await new Lines().search([text])).has(text)).toBe(isFound);
+});
+
+test("each line names its own team and caller", () => {
+  const lines = new Lines();
+  const roles = ["caller"];
+  const origins = [
+    { team: "a", caller: { id: "x", roles } },
+    { team: "b", caller: { id: "x", roles } },
+    { team: "b", caller: { id: "y", roles } },
+    { team: "b", caller: { id: "y", roles: ["admin"] } },
+  ];
+  expect(origins.map((origin) => JSON.parse(lines.of(recordOf({}, origin)).text))).toMatchObject(origins);
 });

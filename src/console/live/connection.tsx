@@ -21,11 +21,9 @@ export function Connection(): VNode {
     return () => changes.removeEventListener("change", update);
   }, []);
   if (cause === undefined) return <span class="live">Live</span>;
-  // Only a read has failed, so it is no place for the service's word on changes.
-  const why = cause.replace(" A change may or may not have been made.", "");
   return (
     <p class="not-live" role="alert">
-      <strong>Not live.</strong> <Prose>{why}</Prose> Retrying…
+      <strong>Not live.</strong> <Prose>{cause}</Prose> Retrying…
     </p>
   );
 }

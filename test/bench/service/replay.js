@@ -6,13 +6,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { HEADERS, startFailshut } from "./contenders.js";
-import { alternate, figure, judge, median, report, withSpread } from "./figures.js";
+import { figure, judge, median, report, withSpread } from "./figures.js";
 import { saturate } from "./load.js";
 import { folderWith, SERVER_CORE } from "./processes.js";
 
 const MAIN = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
 const BATCH = 100;
-const WARM_UP_SECONDS = 2;
+const WARM_UP_SECONDS = 4;
 /** Text that has never been seen must be searched for secrets in full. */
 const PROSE = "The parcel of order UNIQUE came late, so the customer wants a refund.";
 const RECORDS_A_FILE = 10_000;
@@ -35,14 +35,15 @@ async function costOf(server, size, seconds, note) {
   }));
   const load =
     size === 1 ? { ...server, requests: each } : { ...server, path: "/decide/batch", requests: batches };
-  async function usageAfter(duration) {
-    await saturate(load, { seconds: duration, connections: size === 1 ? 64 : 8 });
-    // What is still to be written is part of the cost.
-    await sleep(300);
-    return { cpu: server.cpuSeconds(), decided: await countOf(server, "decision_duration_seconds_count") };
-  }
-  const before = await usageAfter(WARM_UP_SECONDS);
-  const after = await usageAfter(seconds);
+  const usage = async () => ({
+    cpu: server.cpuSeconds(),
+    decided: await countOf(server, "decision_duration_seconds_count"),
+  });
+  const before = await usage();
+  await saturate(load, { seconds, connections: size === 1 ? 64 : 8 });
+  // What is still to be written is part of the cost.
+  await sleep(200);
+  const after = await usage();
   return ((after.cpu - before.cpu) * 1e6) / (after.decided - before.decided);
 }
 
@@ -69,33 +70,44 @@ async function replayOf(count, lines, policies) {
   return { microseconds: (userCPUTime + systemCPUTime) / count, mb: maxRSS / 1024 };
 }
 
+/** Costs without and with recording, in short turns, as only close neighbours in time share the machine's mood. */
+async function pairsOf(servers, count, size, note) {
+  for (const server of servers) await costOf(server, size, WARM_UP_SECONDS, note);
+  const pairs = [];
+  while (pairs.length < count) {
+    const pair = [];
+    for (const at of pairs.length % 2 ? [1, 0] : [0, 1]) pair[at] = await costOf(servers[at], size, 1, note);
+    pairs.push(pair);
+  }
+  return pairs;
+}
+
 export async function replay({ rounds, seconds }) {
-  const plain = await startFailshut();
-  const recording = await startFailshut({ flags: ["--record", "records", "--record-mb", 256] });
-  const costs = await alternate(
-    {
-      "/decide": () => costOf(plain, 1, seconds),
-      "/decide, recording": () => costOf(recording, 1, seconds),
-      "/decide, recording new prose": () => costOf(recording, 1, seconds, PROSE),
-      "batches of 100": () => costOf(plain, BATCH, seconds),
-      "batches of 100, recording": () => costOf(recording, BATCH, seconds),
-    },
-    rounds,
-  );
-  const dropped = await countOf(recording, 'records_total{result="dropped"}');
-  await Promise.all([plain.stop(), recording.stop()]);
-  for (const [name, values] of Object.entries(costs))
-    report(`${name}, CPU µs a decision`, withSpread(values));
-  const [single, singleRecorded, withProse, batched, batchedRecorded] = Object.values(costs);
-  // Round by round, as neighbours in time share the machine's mood.
-  const percent = (more, less) => median(more.map((cost, round) => 100 * (cost / less[round] - 1)));
-  judge("recording, % more for /decide", percent(singleRecorded, single), { atMost: 15 });
-  report("the same, with a new sentence in each", figure(percent(withProse, single)));
-  judge("recording, % more for batches", percent(batchedRecorded, batched), { atMost: 15 });
+  const costs = { "/decide": [], "/decide with new prose": [], "batches of 100": [] };
+  let recording;
+  let dropped = 0;
+  // New processes for each round, because one can be a tenth faster than its twin.
+  for (let round = 0; round < rounds; round++) {
+    recording = await startFailshut({ flags: ["--record", "records", "--record-mb", 256] });
+    const servers = [await startFailshut(), recording];
+    costs["/decide"].push(...(await pairsOf(servers, seconds, 1)));
+    costs["/decide with new prose"].push(...(await pairsOf(servers, seconds, 1, PROSE)));
+    costs["batches of 100"].push(...(await pairsOf(servers, seconds, BATCH)));
+    dropped += await countOf(recording, 'records_total{result="dropped"}');
+    await Promise.all(servers.map((server) => server.stop()));
+  }
+  for (const [name, pairs] of Object.entries(costs)) {
+    report(`${name}, CPU µs a decision`, withSpread(pairs.map(([cost]) => cost)));
+    report("the same, recording", withSpread(pairs.map(([, cost]) => cost)));
+    judge("% more", median(pairs.map(([less, more]) => 100 * (more / less - 1))), { atMost: 15 });
+  }
   judge("records dropped", dropped, { atMost: 0 });
 
   const records = join(recording.folder, "records");
-  const oldest = readFileSync(join(records, readdirSync(records).sort()[0]), "utf8").split("\n");
+  // `wrk` hangs up on a few when it ends, and those cannot be replayed.
+  const oldest = readFileSync(join(records, readdirSync(records).sort()[0]), "utf8")
+    .split("\n")
+    .filter((line) => !line.includes('"stopped":true'));
   assert(oldest.length > RECORDS_A_FILE, "Too few requests were recorded.");
   const lines = `${oldest.slice(0, RECORDS_A_FILE).join("\n")}\n`;
   const policies = join(recording.folder, "policies");
@@ -104,7 +116,11 @@ export async function replay({ rounds, seconds }) {
     await replayOf(1_000_000, lines, policies),
   ];
   report("a million records, CPU µs each", figure(million.microseconds));
-  judge("replay, times the rate of batches", median(batched) / million.microseconds, { atLeast: 1 });
+  judge(
+    "replay, times the rate of batches",
+    median(costs["batches of 100"].map(([cost]) => cost)) / million.microseconds,
+    { atLeast: 1 },
+  );
   report("peak MB, for 100,000 and for a million", `${figure(tenth.mb)}, ${figure(million.mb)}`);
   judge("a million, times the memory of 100,000", million.mb / tenth.mb, { atMost: 1.15 });
 }
