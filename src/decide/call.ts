@@ -16,6 +16,8 @@ export interface Call {
   readonly caller: Principal | undefined;
   readonly digest: string | undefined;
   readonly bytes: number;
+  /** No caller can change its requests, so they may still be read after the reply. */
+  readonly ownsBody?: true;
   /** Whether the caller has hung up. */
   readonly abandoned: () => boolean;
   /** Whether this process has had no time to spare since the call was taken up. */

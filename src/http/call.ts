@@ -79,6 +79,7 @@ function callOf<Caller, Digest>(
     caller,
     digest,
     bytes,
+    ownsBody: true,
     abandoned: () => !socket.writable,
     wasBusy: watchLoad(),
   };

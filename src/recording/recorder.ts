@@ -12,6 +12,8 @@ import { take, type Taken } from "./take.js";
 const LARGEST_REQUEST = 256 * 1024;
 const QUEUE_BYTES = 8 * 1024 * 1024;
 const MOST_BYTES_A_CHARACTER = 3;
+/** Requests that are taken in a run cost less than each would between two decisions. */
+const TAKE_EVERY_MS = 5;
 const WRITE_EVERY_MS = 100;
 const SLICE_MS = 1;
 
@@ -38,11 +40,12 @@ class Queue {
   }
 }
 
-/** Keeps requests for a replay. A decision pays only for a copy: the search for secrets and the write come later. */
+/** Keeps requests for a replay. A decision waits at most for a copy: the search for secrets and the write come later. */
 export class Recorder {
   readonly tally = { written: 0, dropped: 0 };
   readonly #files: RecordFiles;
   readonly #lines = new Lines();
+  readonly #offered: { team: string; call: AcceptedCall; drafts: readonly Draft[] }[] = [];
   /** One fills while the other is written, so a stalled disk takes no more memory. */
   #queues: [filling: Queue, other: Queue] = [new Queue(), new Queue()];
   #writing = Promise.resolve();
@@ -58,21 +61,30 @@ export class Recorder {
   }
 
   offer(team: string, call: AcceptedCall, drafts: readonly Draft[]): void {
-    for (const draft of drafts) {
-      try {
-        const taken = take(team, call, draft);
-        if (taken && !this.#enqueue(taken, call.bytes / drafts.length)) this.tally.dropped++;
-      } catch {
-        this.tally.dropped++;
-      }
-    }
-    this.#timer ??= setTimeout(() => this.#flush(), WRITE_EVERY_MS);
+    const waiting = this.#offered.push({ team, call, drafts });
+    if (!call.ownsBody || call.bytes > LARGEST_REQUEST) this.#takeOffered();
+    else if (waiting === 1) setTimeout(() => this.#takeOffered(), TAKE_EVERY_MS);
   }
 
   async close(): Promise<void> {
+    this.#takeOffered();
     this.#flush();
     await this.#writing;
     await this.#files.close();
+  }
+
+  #takeOffered(): void {
+    for (const { team, call, drafts } of this.#offered.splice(0)) {
+      for (const draft of drafts) {
+        try {
+          const taken = take(team, call, draft);
+          if (taken && !this.#enqueue(taken, call.bytes / drafts.length)) this.tally.dropped++;
+        } catch {
+          this.tally.dropped++;
+        }
+      }
+      this.#timer ??= setTimeout(() => this.#flush(), WRITE_EVERY_MS);
+    }
   }
 
   /** Whether there was room. */
