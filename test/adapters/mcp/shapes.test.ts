@@ -170,11 +170,10 @@ describe("on standard input", () => {
     expect((await gateway.send("x".repeat(17e6))).error.message).toContain("larger");
     gateway.tell(writeCall(join(disk, "workspace/Makefile")));
     const { id } = await proposalFor(service, "Makefile");
+    const waits = `failshut mcp: write_file: pending_approval (approval_required), approval ${id}`;
+    await until("the gateway waits", () => gateway.stderr.includes(waits));
     gateway.child.stdin.end();
     expect(await gateway.exited).toBe(0);
-    expect(gateway.stderr).toContain(
-      `failshut mcp: write_file: pending_approval (approval_required), approval ${id}`,
-    );
     expect(gateway.stdout).toEqual([]);
     expect(readdirSync(join(disk, "workspace"))).toEqual([]);
   });
