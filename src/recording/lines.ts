@@ -31,7 +31,7 @@ export interface Line {
 
 /**
  * Turns records into lines, and finds the secrets in them. Most of their text repeats, so it remembers the JSON
- * of what it has found clean. Writing a line from that takes a third of the time of `JSON.stringify` and a search.
+ * of what it has found clean. Writing a line from that takes under half the time of `JSON.stringify` and a search.
  */
 export class Lines {
   readonly #checker = new Checker({});

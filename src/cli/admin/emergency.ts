@@ -1,8 +1,8 @@
 import { formatDuration } from "../../protocol/duration.js";
 import type { EmergencyState, Start } from "../../protocol/emergency.js";
 import type { ServerFlags } from "../options.js";
-import { fromNow, printJson, printLine, printTable } from "../output.js";
-import { operate, withAdmin, withConditions } from "./connect.js";
+import { fromNow, printLine, printTable } from "../output.js";
+import { operate, withConditions } from "./connect.js";
 
 export interface StartFlags extends ServerFlags {
   readonly reason: string;
@@ -29,11 +29,14 @@ export function list(flags: ServerFlags): Promise<void> {
 }
 
 export async function start(name: string, flags: StartFlags): Promise<void> {
-  const emergency = await withAdmin({ url: flags.url, token: flags.token }, ({ emergencies }) =>
-    emergencies.start(name, { reason: flags.reason, durationMs: flags.for }),
+  let started: EmergencyState | undefined;
+  await operate(
+    flags,
+    async ({ emergencies }) =>
+      (started = await emergencies.start(name, { reason: flags.reason, durationMs: flags.for })),
+    printState,
   );
-  (flags.json ? printJson : printState)(emergency);
-  if (emergency.active?.unconfirmed)
+  if (started?.active?.unconfirmed)
     throw new Error("It is in force, but not every replica is known to obey it. See `failshut policy list`.");
 }
 
